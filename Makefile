@@ -1,0 +1,39 @@
+PYTHON ?= python3
+# Workers; -1 means one for each core.
+JOBS ?= -1
+
+BIN := .venv/bin
+SOURCES := simulate estimators experiments analysis cli
+STUDIES := $(filter-out gate,$(basename $(notdir $(wildcard experiments/studies/*.toml))))
+HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal
+
+.PHONY: install figures all slopes lint test $(STUDIES)
+# Each study already uses every core.
+.NOTPARALLEL:
+
+figures: $(HEADLINE)
+
+all: $(STUDIES)
+
+$(STUDIES): install
+	@$(BIN)/topicrates run $@ --out results/$@ --jobs $(JOBS)
+
+slopes: install
+	@$(BIN)/topicrates check gate --out build/gate --jobs $(JOBS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCES)
+
+test: lint
+	$(BIN)/pytest -q -n auto
+	@$(MAKE) --no-print-directory slopes
+
+install: .venv/installed
+
+# A strict editable install links each file, so a new file (a changed folder) needs a new install.
+.venv/installed: pyproject.toml $(SOURCES) experiments/studies
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev]" --config-settings editable_mode=strict
+	touch $@

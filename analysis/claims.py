@@ -1,0 +1,106 @@
+"""A claim, as a study file states it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+# Names become file names.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100)]
+Quantile = Annotated[float, Field(gt=0, lt=1)]
+
+KINDS = ("slope", "max_slope", "level", "max_level", "tolerance")
+EQUALITY_VERDICTS = ("confirmed", "refuted", "inconclusive")
+BOUND_VERDICTS = ("holds", "tight", "loose", "violated", "inconclusive")
+
+
+class Claim(BaseModel):
+    """One statement about a metric. docs/studies.md describes each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+    name: Name
+    title: str = ""
+    source: str = ""
+
+    estimator: str | None = None
+    relative_to: str | None = None
+    metric: str = "l1"
+    table: str | None = None
+    statistic: Literal["mean", "rms", "max"] | Quantile = "mean"
+    where: str | None = None
+
+    against: str = "p/(Nn)"
+    controls: list[str] = []
+    series: list[str] = []
+    separate_levels: bool = False
+
+    slope: float | None = None
+    max_slope: float | None = None
+    level: float | None = Field(default=None, gt=0)
+    max_level: float | None = Field(default=None, gt=0)
+    tolerance: float | None = Field(default=None, ge=0)
+    every_cell: bool = False
+    margin: float = Field(default=0.05, gt=0)
+    expect: str | None = None
+
+    figure: Name | None = None
+    x_label: str | None = None
+    y_label: str | None = None
+    curves: dict[str, str] = {}
+    scaled_curves: dict[str, str] = {}
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def target(self) -> float:
+        return float(getattr(self, self.kind))
+
+    @property
+    def is_bound(self) -> bool:
+        return self.kind.startswith("max_")
+
+    @property
+    def is_slope(self) -> bool:
+        return self.kind.endswith("slope")
+
+    @property
+    def expected(self) -> str:
+        """The verdict that `topicrates check` requires. "holds" stands for tight or loose."""
+        return self.expect or ("holds" if self.is_bound else "confirmed")
+
+    @property
+    def figure_name(self) -> str:
+        return self.figure or self.name
+
+    @property
+    def formulas(self) -> list[str]:
+        """Every formula but `where`."""
+        curves = [*self.curves.values(), *self.scaled_curves.values()]
+        return [self.metric, self.against, *self.controls, *self.series, *curves]
+
+    @property
+    def statement(self) -> str:
+        """What is claimed, in a few characters."""
+        if self.kind == "tolerance":
+            return f"0 within {self.target:g}"
+        if self.is_bound:
+            return f"{self.kind.removeprefix('max_')} ≤ {self.target:g}"
+        margin = f"{self.margin:g}" if self.is_slope else f"{100 * self.margin:g}%"
+        return f"{self.kind} {self.target:g} ± {margin}"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise ValueError(f"a claim needs exactly one of {', '.join(KINDS)}")
+        verdicts = BOUND_VERDICTS if self.is_bound else EQUALITY_VERDICTS
+        if self.expected not in verdicts:
+            raise ValueError(f"with {self.kind}, expect must be one of {', '.join(verdicts)}")
+        if self.is_slope and self.every_cell:
+            raise ValueError("every_cell goes with level or max_level")
+        if not self.is_slope and (self.controls or self.separate_levels):
+            raise ValueError("controls and separate_levels go with slope or max_slope")
+        if self.statistic == "max" and not (self.kind == "max_level" and self.every_cell):
+            raise ValueError('statistic = "max" has no interval: use it with max_level and every_cell')
+        return self

@@ -1,0 +1,151 @@
+"""Checked counts, and the sums and products that estimators take of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+from sklearn.utils import check_array
+
+from topicrates.estimators.arrays import Floats, Ints, Numbers
+from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store
+
+MAX_INT32 = np.iinfo(np.int32).max
+
+
+def check_counts(counts: Any) -> csr_array:
+    """Documents x words as canonical CSR of int32 or float64. The input is never changed.
+
+    Fractional entries are allowed, so that expected counts can serve as noiseless input.
+    """
+    matrix = csr_array(check_array(counts, accept_sparse="csr", input_name="counts"))
+    if max(matrix.nnz, *matrix.shape) > MAX_INT32:
+        raise ValueError(f"counts has {matrix.nnz:,} entries; the limit is {MAX_INT32:,}")
+    matrix.check_format()  # the kernels check no bounds
+    smallest = matrix.data.min(initial=1)
+    if smallest < 0:
+        raise ValueError(f"Negative values in data: counts cannot be negative, but one is {smallest}")
+    is_small = matrix.dtype.kind != "f" and (matrix.dtype == np.int32 or matrix.sum() <= MAX_INT32)
+    parts = (
+        np.ascontiguousarray(matrix.data, np.int32 if is_small else np.float64),
+        np.ascontiguousarray(matrix.indices, np.int32),
+        np.ascontiguousarray(matrix.indptr, np.int32),
+    )
+    matrix = csr_array(parts, shape=matrix.shape)
+    if smallest == 0 or not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Counts with no empty document and no unseen word, and their margins."""
+
+    counts: csr_array
+    lengths: Floats  # N_i
+    frequencies: Floats  # the diagonal of M-tilde: the mean of d_i
+    noise: Floats  # the diagonal of M (equation 5)
+    kept_docs: Numbers  # masks over the rows and columns that were given
+    kept_words: Numbers
+
+    @classmethod
+    def of(cls, counts: csr_array) -> "Corpus":
+        """Drop the empty rows and columns of checked counts."""
+        lengths, sums = _margins(counts.indptr, counts.indices, counts.data, counts.shape[1])
+        docs, words = lengths > 0, sums[:, 0] > 0
+        if not docs.any():
+            raise ValueError("every document is empty")
+        if not (docs.all() and words.all()):
+            indices = (np.cumsum(words, dtype=np.int32) - 1)[counts.indices]
+            indptr = counts.indptr[np.r_[True, docs]]
+            counts = csr_array((counts.data, indices, indptr), shape=(int(docs.sum()), int(words.sum())))
+        lengths, means = lengths[docs], sums[words] / counts.shape[0]
+        return cls(counts, lengths, means[:, 0], lengths.mean() * means[:, 1], docs, words)
+
+    @property
+    def n_docs(self) -> int:
+        return self.counts.shape[0]
+
+    @property
+    def n_words(self) -> int:
+        return self.counts.shape[1]
+
+    def expand(self, by_word: Floats) -> Floats:
+        """`by_word`, whose rows are the words seen, with rows of zeros for the unseen ones."""
+        full = np.zeros((self.kept_words.size, *by_word.shape[1:]))
+        full[self.kept_words] = by_word
+        return full
+
+
+def gram_product(counts: csr_array, doc_scale: Floats, block: Floats) -> Floats:
+    """X' diag(doc_scale) X block, in one pass over the counts X for each eight columns of `block`."""
+    product = np.empty(block.shape)
+    for start in range(0, block.shape[1], WIDTH):
+        panel = block[:, start : start + WIDTH]
+        sums = aligned_zeros(len(block), WIDTH)
+        _gram_pass(counts.indptr, counts.indices, counts.data, doc_scale, padded(panel), sums)
+        product[:, start : start + WIDTH] = sums[:, : panel.shape[1]]
+    return product
+
+
+def count_word_groups(counts: csr_array) -> int:
+    """The number of groups of words that no document links."""
+    return _count_groups(counts.indptr, counts.indices, counts.shape[1])
+
+
+@njit(cache=True)
+def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[Floats, Floats]:
+    """Row sums N_i, and the column sums of X_i / N_i and X_i / N_i^2."""
+    lengths, sums = np.zeros(indptr.size - 1), np.zeros((n_words, 2))
+    for i in range(lengths.size):
+        start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
+        length = 0.0
+        for entry in range(start, stop):
+            length += data[entry]
+        lengths[i] = length
+        inverse = 1 / length if length else 0.0
+        for entry in range(start, stop):
+            word, frequency = np.uint32(indices[entry]), data[entry] * inverse
+            sums[word, 0] += frequency
+            sums[word, 1] += frequency * inverse
+    return lengths, sums
+
+
+@njit(cache=True)
+def _gram_pass(
+    indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, panel: Floats, sums: Floats
+) -> None:
+    zero = spread(panel, 0.0)
+    for i in range(doc_scale.size):
+        start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
+        score = zero
+        for entry in range(start, stop):
+            score = multiply_add(spread(panel, data[entry]), load(panel, indices[entry] * WIDTH), score)
+        score = multiply_add(spread(panel, doc_scale[i]), score, zero)
+        for entry in range(start, stop):
+            place = indices[entry] * WIDTH
+            store(sums, place, multiply_add(spread(panel, data[entry]), score, load(sums, place)))
+
+
+@njit(cache=True)
+def _count_groups(indptr: Ints, indices: Ints, n_words: int) -> int:
+    # Union-find stops once all is joined, usually after a few documents; csgraph would copy all counts.
+    parent, groups = np.arange(n_words), n_words
+    for i in range(indptr.size - 1):
+        first = -1
+        for entry in range(indptr[i], indptr[i + 1]):
+            root = np.int64(indices[entry])
+            while parent[root] != root:
+                parent[root] = parent[parent[root]]
+                root = parent[root]
+            if first < 0:
+                first = root
+            elif root != first:
+                parent[root] = first
+                groups -= 1
+        if groups == 1:
+            break
+    return groups

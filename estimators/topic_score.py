@@ -1,0 +1,74 @@
+"""Topic-SCORE: Algorithm 1 of Ke and Wang (2024)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topicrates.estimators.arrays import Floats, clip_to_simplex
+from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
+from topicrates.estimators.corpus import Corpus
+from topicrates.estimators.embedding import Embedding, embed_words
+from topicrates.estimators.simplex import barycentric
+from topicrates.estimators.vertex_hunting import VERTEX_HUNTERS
+
+NORMALIZATIONS = ("length", "mean", "none")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TopicScore(TopicModel):
+    """Topic-SCORE (Ke and Wang 2024, Algorithm 1), with weights by equation 12.
+
+    Parameters
+    ----------
+    normalization : "length" for the paper's M (equation 5), "mean" for M-tilde, or "none".
+    vertex_hunter : a key of `VERTEX_HUNTERS`.
+    merge_below : words whose M(j, j) is under this fraction of the mean form one meta-word
+        (Remark 1); 0 turns this off.
+
+    Attributes
+    ----------
+    singular_values_ : the K largest of M^(-1/2) D.
+    singular_vectors_ : Xi-hat, p x K.
+    embedding_ : R-hat (equation 10), p x (K - 1). Unseen words have zeros here and in Xi-hat.
+    vertices_ : K x (K - 1), in the order of the topics.
+    unclipped_components_ : the topics before negative barycentric coordinates are set to 0.
+
+    Raises
+    ------
+    ValueError from `fit`, if the counts have rank below K or more unlinked groups of words than K
+    singular vectors reach.
+
+    >>> counts = [[8, 0, 2], [0, 6, 4], [4, 3, 3]]
+    >>> sorted(TopicScore(2).fit(counts).components_.round(6).tolist())
+    [[0.0, 0.6, 0.4], [0.8, 0.0, 0.2]]
+    """
+
+    normalization: str = "length"
+    vertex_hunter: str = "spa"
+    merge_below: float = 0.05
+
+    def check_options(self) -> None:
+        check_whole("n_topics", self.n_topics, 2)
+        check_choice("normalization", self.normalization, NORMALIZATIONS)
+        check_choice("vertex_hunter", self.vertex_hunter, VERTEX_HUNTERS)
+        check_number("merge_below", self.merge_below, 0, 1)
+
+    def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
+        # 1. Word embedding.
+        scales = {"length": corpus.noise, "mean": corpus.frequencies, "none": np.ones(corpus.n_words)}
+        scale = scales[self.normalization]
+        is_rare = corpus.noise < self.merge_below * corpus.noise.mean()
+        embedding = embed_words(corpus.counts, corpus.lengths**-2, scale, is_rare, self.n_topics, rng)
+        self.singular_values_ = embedding.singular_values
+        self.singular_vectors_ = corpus.expand(embedding.singular_vectors)
+        self.embedding_ = corpus.expand(embedding.points)
+        # 2. Vertex hunting.
+        self.vertices_ = self._find_vertices(embedding, rng)
+        # 3. Topic matrix estimation.
+        coordinates = barycentric(embedding.points, self.vertices_)
+        mass = (np.sqrt(scale) * embedding.singular_vectors[:, 0])[:, None]
+        self.unclipped_components_ = corpus.expand(mass * coordinates / (mass.T @ coordinates)).T
+        return (mass * clip_to_simplex(coordinates)).T
+
+    def _find_vertices(self, embedding: Embedding, rng: np.random.Generator) -> Floats:
+        return VERTEX_HUNTERS[self.vertex_hunter](embedding.landmarks, self.n_topics, rng)

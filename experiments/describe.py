@@ -1,0 +1,54 @@
+"""Text for a terminal: what a run found, and what the package offers."""
+
+import inspect
+import tomllib
+from typing import Any, Literal, get_args, get_origin
+
+from topicrates.analysis.tables import verdict_lines
+from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.metrics import METRICS
+from topicrates.experiments.run import Report
+from topicrates.experiments.study import shipped_studies
+from topicrates.simulate.model import Model
+
+MAX_REASONS = 10
+
+
+def describe_report(report: Report) -> str:
+    results = report.results
+    stored = len(results.runs) - results.n_missing
+    lines = [
+        f"{results.name}: {stored} fits ({report.n_computed} new, {len(results.failures)} failed) "
+        f"in {report.folder}"
+    ]
+    if results.n_missing:
+        lines.append(f"INCOMPLETE: {results.n_missing} fits are missing; run the study to finish it")
+    reasons = results.failures.value_counts(["estimator", "status"]).head(MAX_REASONS).reset_index()
+    lines += [f"  {count} x {label}: {status}" for label, status, count in reasons.to_numpy()]
+    if report.findings:
+        lines += [f"  {line}" for line in verdict_lines(report.findings)]
+    return "\n".join(lines)
+
+
+def describe_catalogue() -> str:
+    studies = {name: tomllib.loads(path.read_text("utf-8")) for name, path in shipped_studies().items()}
+    sections = {
+        "studies": {name: study["title"] for name, study in studies.items()},
+        "estimators": {name: _summary(estimator) for name, estimator in ESTIMATORS.items()},
+        "metrics": {name: _summary(metric) for name, metric in METRICS.items()},
+        "models": {name: _setting(field) for name, field in Model.model_fields.items()},
+    }
+    width = max(len(name) for entries in sections.values() for name in entries)
+    return "\n\n".join(
+        "\n".join([f"{heading}:", *(f"  {name:{width}}  {text}" for name, text in entries.items())])
+        for heading, entries in sections.items()
+    )
+
+
+def _summary(documented: Any) -> str:
+    return (inspect.getdoc(documented) or "").partition("\n")[0]
+
+
+def _setting(field: Any) -> str:
+    choices = f": {', '.join(get_args(field.annotation))}" if get_origin(field.annotation) is Literal else ""
+    return f"{field.description}{choices}" + ("" if field.default is None else f" (default {field.default})")

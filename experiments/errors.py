@@ -1,0 +1,26 @@
+"""Errors that the user can mend, and their messages."""
+
+from pydantic import BaseModel, ValidationError
+
+from topicrates.analysis.formula import unknown
+
+
+class InputError(ValueError):
+    """A study, a folder or a store that cannot be used. The message names the cause."""
+
+
+def explain(error: ValueError, *schemas: type[BaseModel]) -> str:
+    """A validation error in one line. `schemas` supply the keys to suggest for a mistyped one."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problems = []
+    for problem in error.errors():
+        place = [f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"]]
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            schema = schemas[0] if len(place) == 1 else schemas[-1]
+            message = unknown("key", place.pop(), list(schema.model_fields))
+        elif problem["type"] not in ("value_error", "missing"):
+            message += f"; got {problem['input']!r}"
+        problems.append(f"{' '.join(place)}: {message}" if place else message)
+    return "; ".join(problems[:5])

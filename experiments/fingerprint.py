@@ -1,0 +1,114 @@
+"""Digests of code, so that a result is reused only while the code behind it is unchanged.
+
+A digest covers a module and all that it imports: the syntax trees of this package and of the user's own
+code (so comments and docstrings do not count), and the versions of installed libraries.
+"""
+
+import ast
+import hashlib
+import importlib.metadata
+import importlib.util
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from topicrates.experiments.plugins import Plugin
+
+PACKAGE = "topicrates"
+
+
+def digest(value: Any) -> str:
+    """A short, stable hash of plain data."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def module_digest(module: str, skip: Iterable[str] = ()) -> str:
+    """The digest of `module` and its imports, not following those in `skip`."""
+    return _digest_imports([module], module.partition(".")[0], set(skip))
+
+
+def plugin_digest(plugin: Plugin) -> str:
+    if plugin.source is None:
+        return digest([plugin.attribute, module_digest(plugin.module)])
+    code, imports = _read(plugin.source, "")
+    return digest([plugin.attribute, code, _digest_imports(imports, PACKAGE, set())])
+
+
+def _digest_imports(modules: Iterable[str], own_package: str, seen: set[str]) -> str:
+    parts: dict[str, Any] = {}
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        top = module.partition(".")[0]
+        if module in seen or top in sys.stdlib_module_names:
+            continue
+        seen.add(module)
+        if top not in (PACKAGE, own_package) and _is_installed(top):
+            parts[top] = _versions(top)
+        elif (path := _source_file(module)) is not None:
+            package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+            parts[module], imports = _read(importlib.util.decode_source(path.read_bytes()), package)
+            waiting += imports
+            if top != PACKAGE and "." in module:  # our own __init__ files only list names
+                waiting.append(module.rpartition(".")[0])
+    return digest(parts)
+
+
+def _roots(top: str) -> list[Path]:
+    """Where a top-level module lies, as paths without an ending."""
+    try:
+        spec = importlib.util.find_spec(top)
+    except ValueError:  # loaded, but with no spec
+        return []
+    if spec is None:
+        return []
+    if spec.submodule_search_locations:
+        return [Path(place) for place in spec.submodule_search_locations]
+    return [Path(spec.origin).with_suffix("")] if spec.origin else []
+
+
+def _is_installed(top: str) -> bool:
+    return any({"site-packages", "dist-packages"} & set(root.parts) for root in _roots(top))
+
+
+def _source_file(module: str) -> Path | None:
+    top, *rest = module.split(".")
+    stems = [root.joinpath(*rest) for root in _roots(top)]
+    paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
+    return next((path for path in paths if path.is_file()), None)
+
+
+@cache
+def _versions(top: str) -> list[str]:
+    try:
+        return [importlib.metadata.version({"sklearn": "scikit-learn"}.get(top, top))]
+    except importlib.metadata.PackageNotFoundError:  # the search by import name is slow
+        return [
+            importlib.metadata.version(d) for d in importlib.metadata.packages_distributions().get(top, [])
+        ]
+
+
+@cache
+def _read(source: str, package: str) -> tuple[str, tuple[str, ...]]:
+    """The digest of a file's code, and the modules that it may import."""
+    tree = ast.parse(source)
+    imports: list[str] = []
+    for node in _statements(tree):
+        if isinstance(node, ast.Import):
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            imports += [module, *(f"{module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return digest(ast.dump(tree)), tuple(imports)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)

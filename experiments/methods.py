@@ -1,0 +1,69 @@
+"""A method: an estimator with its options, as a study names it."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from topicrates.estimators.registry import make_estimator
+from topicrates.experiments.plugins import Plugin
+from topicrates.simulate.truth import Floats, Truth
+
+
+@dataclass(frozen=True)
+class Method:
+    """A built-in estimator's `name`, or a `plugin`, with options. `label` stands for it in tables."""
+
+    label: str
+    name: str
+    options: dict[str, Any]
+    plugin: Plugin | None = None
+    where: str | None = None
+
+    def check(self) -> None:
+        """Raise ValueError for options that the estimator does not take."""
+        if self.plugin is None:
+            make_estimator(self.name, **self.options)
+            return
+        target = self.plugin.load()
+        options = {name: value for name, value in self.options.items() if name != "n_topics"}
+        try:
+            if inspect.isclass(target):
+                inspect.signature(target).bind_partial(**options)
+            else:
+                inspect.signature(target).bind("counts", "n_topics", "rng", **options)
+        except TypeError as error:
+            call = "cls(**options)" if inspect.isclass(target) else "fit(counts, n_topics, rng, **options)"
+            raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
+
+    def fit(self, counts: csr_array, truth: Truth, rng: np.random.Generator) -> tuple[Any, Floats]:
+        """The fitted estimator (None for a function) and its topics."""
+        options = {"n_topics": len(truth.topics), **self.options}
+        if self.plugin is None:
+            estimator = make_estimator(self.name, **{"random_state": rng, **options})
+            seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
+            return estimator, estimator.set_params(**seen).fit(counts).components_
+        # Users' code gets a copy, so that the next estimator sees the same corpus whatever it does.
+        target, n_topics, counts = self.plugin.load(), options.pop("n_topics"), counts.astype(np.int64)
+        if not inspect.isclass(target):
+            return None, _as_topics(target(counts, n_topics, rng, **options), n_topics, counts.shape[1])
+        offered = {"n_topics": n_topics, "n_components": n_topics, "random_state": int(rng.integers(2**31))}
+        taken = {name: offered[name] for name in inspect.signature(target).parameters if name in offered}
+        fitted = target(**{**taken, **options})
+        fitted.fit(counts)
+        # scikit-learn's own topic models leave components_ unscaled.
+        return fitted, _as_topics(fitted.components_, n_topics, counts.shape[1], rescale=True)
+
+
+def _as_topics(result: Any, n_topics: int, n_words: int, rescale: bool = False) -> Floats:
+    topics = np.asarray(result.toarray() if issparse(result) else result, dtype=float)
+    if topics.shape != (n_topics, n_words):
+        raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")
+    if not np.isfinite(topics).all():
+        raise ValueError("the topics hold NaN or infinite values")
+    totals = topics.sum(axis=1, keepdims=True)
+    if not (totals > 0).all() or not (rescale or np.allclose(totals, 1, atol=1e-3)):
+        raise ValueError("each topic must sum to one, but one does not")
+    return topics / totals if rescale else topics

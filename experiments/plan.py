@@ -1,0 +1,114 @@
+"""A study's plan: which stored rows are its results. It is plain data, so reports need no user code."""
+
+import importlib.metadata
+import platform
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from topicrates.analysis.claims import Claim
+from topicrates.analysis.results import MISSING, Results
+from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.fingerprint import digest, module_digest, plugin_digest
+from topicrates.experiments.methods import Method
+from topicrates.experiments.metrics import METRICS, TABLES
+from topicrates.experiments.replicate import Outcome
+from topicrates.experiments.study import RECORDED, Study
+from topicrates.simulate.assumptions import PROPERTIES
+
+# A row's identity: its recipe, its cell's key and its replicate.
+RowKey = tuple[str, str, int]
+
+LIBRARIES = ("topicrates", "numpy", "scipy", "scikit-learn", "numba", "pandas")
+# They import every estimator and metric, and a row depends only on those it uses.
+REGISTRIES = ("topicrates.estimators.registry", "topicrates.experiments.metrics")
+
+
+class PlannedCell(BaseModel):
+    key: str
+    values: dict[str, Any]
+    estimators: list[str]
+
+
+class Plan(BaseModel):
+    """`recipes` maps each estimator's label to the digest of the seed, settings and code behind its rows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    title: str
+    description: str
+    text: str
+    versions: dict[str, str]
+    replicates: int
+    cells: list[PlannedCell]
+    recipes: dict[str, str]
+    scalars: list[str]
+    tables: list[str]
+    claims: list[Claim]
+
+
+def make_plan(study: Study) -> Plan:
+    metrics = {
+        name: plugin_digest(plugin) if plugin else module_digest(METRICS[name].__module__)
+        for name, plugin in study.metrics.items()
+    }
+    shared = [study.file.seed, module_digest("topicrates.experiments.replicate", REGISTRIES), metrics]
+    versions = {name: importlib.metadata.version(name) for name in LIBRARIES}
+    return Plan(
+        name=study.name,
+        title=study.file.title or study.name,
+        description=study.file.description,
+        text=study.text,
+        versions={**versions, "python": platform.python_version(), "platform": platform.platform()},
+        replicates=study.file.replicates,
+        cells=[
+            PlannedCell(
+                key=cell.key, values=cell.values, estimators=[m.label for m in study.methods_in(cell)]
+            )
+            for cell in study.cells
+        ],
+        recipes={method.label: digest([shared, _method_recipe(method)]) for method in study.methods},
+        scalars=[name for name in study.metrics if name not in TABLES],
+        tables=[name for name in study.metrics if name in TABLES],
+        claims=study.claims,
+    )
+
+
+def _method_recipe(method: Method) -> list[Any]:
+    if method.plugin is not None:
+        return [plugin_digest(method.plugin), method.options]
+    return [method.name, module_digest(ESTIMATORS[method.name].__module__), method.options]
+
+
+def assemble(plan: Plan, stored: dict[RowKey, Outcome]) -> Results:
+    """The plan's rows in order. One that is not stored has the status "missing"."""
+    rows: list[dict[str, Any]] = []
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in plan.tables}
+    for number, cell in enumerate(plan.cells):
+        for replicate in range(plan.replicates):
+            for label in cell.estimators:
+                outcome = stored.get((plan.recipes[label], cell.key, replicate)) or Outcome(MISSING)
+                place: dict[str, Any] = {"cell": number, "replicate": replicate, "estimator": label}
+                rows.append({**place, **cell.values, "status": outcome.status, **outcome.values})
+                for name, table in outcome.tables.items():
+                    points = range(len(next(iter(table.values()))))
+                    parts[name].append(pd.DataFrame({**place, "point": points, **table}))
+    runs, settings = pd.DataFrame(rows), list(plan.cells[0].values)
+    measures = ["seconds", *plan.scalars, *(name for name in RECORDED[1:] if name in runs)]
+    front = ["cell", *settings, PROPERTIES[0], "replicate", "estimator", "status"]
+    runs = runs.reindex(columns=[*front, *measures, *PROPERTIES[1:]])
+    empty = pd.DataFrame(columns=["cell", "replicate", "estimator", "point"])
+    tables = {name: pd.concat(frames or [empty], ignore_index=True) for name, frames in parts.items()}
+    return Results(
+        plan.name,
+        plan.title,
+        plan.description,
+        runs,
+        settings,
+        list(PROPERTIES),
+        measures,
+        plan.claims,
+        tables,
+    )

@@ -1,0 +1,83 @@
+"""Run a study, or report on what a folder has stored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from topicrates.analysis.report import report_files, write_report
+from topicrates.analysis.results import Results
+from topicrates.analysis.verdicts import Finding, judge
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.fingerprint import digest, module_digest
+from topicrates.experiments.folder import check_folder, check_owner, publish
+from topicrates.experiments.plan import Plan, RowKey, assemble, make_plan
+from topicrates.experiments.replicate import Outcome
+from topicrates.experiments.runner import compute, missing_tasks
+from topicrates.experiments.store import FILE_NAME, open_store
+from topicrates.experiments.study import Study, load_study
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A study's tables and findings. `n_computed` counts the fits that this call had to make."""
+
+    folder: Path
+    results: Results
+    findings: list[Finding]
+    n_computed: int = 0
+
+    @property
+    def passed(self) -> bool:
+        """Whether the sweep is complete and every claim has its expected verdict."""
+        return not self.results.n_missing and all(finding.is_expected for finding in self.findings)
+
+
+def run_study(
+    study: str | Path | Study, out: str | Path | None = None, jobs: int = -1, progress: bool | None = None
+) -> Report:
+    """Compute what `out` lacks, then write its tables and figures.
+
+    Parameters
+    ----------
+    study : a shipped study's name, a TOML file, or a loaded study.
+    out : the folder; by default results/<the study's name>.
+    jobs : workers, counted as in joblib: -1 is one for each core.
+    progress : whether to show a progress bar; by default, only on a terminal.
+
+    Raises
+    ------
+    InputError, before any work starts, for a bad study or a folder that cannot be used.
+    """
+    if jobs == 0:
+        raise InputError("jobs must be a number of workers, or -1 for one on each core; got 0")
+    study = study if isinstance(study, Study) else load_study(study)
+    folder = Path("results", study.name) if out is None else Path(out)
+    plan = make_plan(study)
+    check_folder(folder, plan.name, report_files(plan.claims, plan.tables))
+    with open_store(folder) as store:
+        check_owner(folder, (store.plan() or plan).name, plan.name)
+        store.save_plan(plan)
+        stored = store.outcomes(plan.recipes.values())
+        if tasks := missing_tasks(study, plan, stored):
+            compute(tasks, plan, store, jobs, progress)
+            stored = store.outcomes(plan.recipes.values())
+        return _report(folder, plan, stored, sum(len(task.methods) for task in tasks))
+
+
+def report_folder(folder: str | Path) -> Report:
+    """Write the tables and figures of what `folder` has stored, computing nothing."""
+    folder = Path(folder)
+    if (folder / FILE_NAME).is_file():
+        with open_store(folder) as store:
+            if (plan := store.plan()) is not None:
+                return _report(folder, plan, store.outcomes(plan.recipes.values()))
+    raise InputError(f"{folder} has no stored results ({FILE_NAME}); run the study first")
+
+
+def _report(folder: Path, plan: Plan, stored: dict[RowKey, Outcome], n_computed: int = 0) -> Report:
+    results = assemble(plan, stored)
+    findings = [judge(claim, results) for claim in plan.claims]
+    rows = results.runs[["status", "seconds"]].to_numpy().tolist()  # recomputing a row changes its time
+    source = digest([plan.model_dump_json(), rows, module_digest("topicrates.analysis.report")])
+    names = report_files(plan.claims, plan.tables)
+    publish(folder, plan.name, names, source, lambda staging: write_report(results, findings, staging))
+    return Report(folder, results, findings, n_computed)

@@ -1,0 +1,28 @@
+"""From a model's settings to a corpus with known truth."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicrates.simulate.documents import draw_lengths, draw_weights
+from topicrates.simulate.model import Model
+from topicrates.simulate.sampler import sample_counts
+from topicrates.simulate.topics import draw_topics
+from topicrates.simulate.truth import Truth
+
+
+def draw_truth(model: Model, rng: np.random.Generator) -> Truth:
+    """Draw topics, weights and lengths."""
+    topics = draw_topics(model, rng)
+    weights = draw_weights(model, rng)
+    return Truth(topics, weights, draw_lengths(model, weights, rng))
+
+
+def draw_corpus(model: Model, rng: np.random.Generator) -> tuple[Truth, csr_array]:
+    """Draw a truth, then n x p counts from it.
+
+    >>> truth, counts = draw_corpus(Model(n_docs=50, n_words=30), np.random.default_rng(0))
+    >>> truth.topics.shape, counts.shape
+    ((3, 30), (50, 30))
+    """
+    truth = draw_truth(model, rng)
+    return truth, sample_counts(truth.topics, truth.weights, truth.lengths, rng)

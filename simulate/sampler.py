@@ -1,0 +1,229 @@
+"""Exact multinomial counts, at a cost that follows the tokens."""
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from topicrates.simulate.model import MAX_LENGTH
+from topicrates.simulate.truth import Floats, Ints
+from topicrates.simulate.variates import State, binomial, seeded_state, uniform
+
+Int32s = NDArray[np.int32]
+Bits = NDArray[np.uint64]
+
+MAX_ENTRIES = 2**31 - 1  # CSR indices are 32-bit
+# Past this many tokens for each word, one binomial draw a word is cheaper than one draw a token.
+BULK_TOKENS_PER_WORD = 10
+
+
+def sample_counts(
+    topics: ArrayLike, weights: ArrayLike, lengths: ArrayLike, rng: np.random.Generator
+) -> csr_array:
+    """Draw row i from Multinomial(lengths[i], weights[i] @ topics), independently (equation 1).
+
+    Parameters
+    ----------
+    topics : K x p, rows summing to one.
+    weights : n x K, rows summing to one.
+    lengths : a whole number, or one for each document.
+
+    Returns
+    -------
+    n x p integer counts, in CSR with sorted indices.
+
+    >>> sample_counts([[0.5, 0.5, 0], [0, 0, 1]], [[0, 1]], 7, np.random.default_rng(0)).toarray().tolist()
+    [[0, 0, 7]]
+    """
+    topics, weights = as_distributions("topics", topics), as_distributions("weights", weights)
+    (n_topics, n_words), n_docs = topics.shape, len(weights)
+    if weights.shape[1] != n_topics:
+        raise ValueError(f"topics must be K x p and weights n x K; got {topics.shape} and {weights.shape}")
+    lengths = as_lengths(lengths, n_docs)
+    capacity = int(np.minimum(lengths, n_words).sum())
+    if capacity > MAX_ENTRIES:
+        raise ValueError(f"the counts could have {capacity:,} entries; the limit is {MAX_ENTRIES:,}")
+    indptr = np.zeros(n_docs + 1, np.int32)
+    indices, data = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+    _fill_rows(topics, weights, lengths, seeded_state(rng), indptr, indices, data)
+    for array in (indices, data):
+        array.resize(indptr[-1], refcheck=False)
+    counts = csr_array((data, indices, indptr), shape=(n_docs, n_words))
+    counts.has_canonical_format = True
+    return counts
+
+
+def as_distributions(name: str, rows: ArrayLike) -> Floats:
+    """`rows` as a matrix whose rows are probability vectors."""
+    matrix = np.ascontiguousarray(rows, dtype=np.float64)
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(f"{name} must be a matrix with at least one entry; got shape {matrix.shape}")
+    if not matrix.min() >= 0:
+        raise ValueError(f"{name} has a negative or NaN entry")
+    totals = matrix @ np.ones(matrix.shape[1])
+    worst = int(np.abs(totals - 1).argmax())
+    if abs(totals[worst] - 1) > 1e-6:
+        raise ValueError(
+            f"each row of {name} must sum to one, but row {worst} sums to {totals[worst]:.6g} "
+            "(topics are K x p, weights n x K)"
+        )
+    return matrix
+
+
+def as_lengths(lengths: ArrayLike, n_docs: int) -> Ints:
+    """`lengths` as one whole number for each document."""
+    values = np.asarray(lengths)
+    if values.shape not in ((), (n_docs,)):
+        raise ValueError(f"lengths must be one number or {n_docs} numbers; got shape {values.shape}")
+    if not np.all((values >= 0) & (values <= MAX_LENGTH) & (values == np.floor(values))):
+        raise ValueError(f"lengths must be whole numbers from 0 to {MAX_LENGTH:,}")
+    return np.broadcast_to(values, n_docs).astype(np.int64)
+
+
+@njit(cache=True, error_model="numpy")
+def _fill_rows(
+    topics: Floats,
+    weights: Floats,
+    lengths: Ints,
+    state: State,
+    indptr: Int32s,
+    indices: Int32s,
+    data: Int32s,
+) -> None:
+    n_topics, n_words = topics.shape
+    cutoffs, aliases = _alias_tables(topics)
+    tally = np.zeros(n_words, np.int32)
+    # A bit for each word used, and a bit for each 64 of those, list a row in order with no sort
+    # and no scan of the vocabulary.
+    used = np.zeros(n_words // 64 + 1, np.uint64)
+    used_blocks = np.zeros(used.size // 64 + 1, np.uint64)
+    by_topic, chances = np.empty(n_topics, np.int32), np.empty(n_words)
+    tail = np.empty(max(n_words, n_topics))
+    filled = 0
+    for i in range(len(weights)):
+        if lengths[i] > BULK_TOKENS_PER_WORD * n_words:
+            _mix(topics, weights[i], chances)
+            _split(state, lengths[i], chances, tail, tally)
+            filled = _emit_by_scan(tally, indices, data, filled)
+        else:
+            _split(state, lengths[i], weights[i], tail, by_topic)
+            _draw_tokens(state, by_topic, cutoffs, aliases, tally, used, used_blocks)
+            filled = _emit_by_bits(tally, used, used_blocks, indices, data, filled)
+        indptr[i + 1] = filled
+
+
+@njit(cache=True, _nrt=False)
+def _mix(topics: Floats, weights: Floats, chances: Floats) -> None:
+    for j in range(chances.size):
+        chances[j] = weights[0] * topics[0, j]
+    for k in range(1, weights.size):
+        for j in range(chances.size):
+            chances[j] += weights[k] * topics[k, j]
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def _split(state: State, tokens: int, chances: Floats, tail: Floats, counts: Int32s) -> None:
+    """Set `counts` to a Multinomial(tokens, chances) draw, by conditional binomials."""
+    total = 0.0
+    for j in range(chances.size - 1, -1, -1):
+        total += chances[j]
+        tail[j] = total
+    for j in range(chances.size):
+        counts[j] = binomial(state, tokens, chances[j] / tail[j]) if tokens else 0
+        tokens -= counts[j]
+
+
+@njit(cache=True, _nrt=False)
+def _draw_tokens(
+    state: State,
+    by_topic: Int32s,
+    cutoffs: Floats,
+    aliases: Int32s,
+    tally: Int32s,
+    used: Bits,
+    used_blocks: Bits,
+) -> None:
+    one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
+    n_words = float(tally.size)
+    for k in range(by_topic.size):
+        for _ in range(by_topic[k]):
+            position = uniform(state) * n_words
+            slot = np.uint64(np.int64(position))
+            # Indexing by the comparison avoids a branch that no processor can predict.
+            word = np.uint32(aliases[k, slot, np.uint64(position < cutoffs[k, slot])])
+            tally[word] += 1
+            block = word >> six
+            used[block] |= one << (word & low_bits)
+            used_blocks[block >> six] |= one << (block & low_bits)
+
+
+@njit(cache=True)
+def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
+    """Walker's tables: a uniform position in [j, j + 1) is word j below cutoffs[j], else aliases[j, 0]."""
+    n_topics, n_words = topics.shape
+    cutoffs, aliases = np.empty((n_topics, n_words)), np.empty((n_topics, n_words, 2), np.int32)
+    mass, light, heavy = np.empty(n_words), np.empty(n_words, np.int64), np.empty(n_words, np.int64)
+    for k in range(n_topics):
+        total, n_light, n_heavy, commonest = 0.0, 0, 0, 0
+        for j in range(n_words):
+            total += topics[k, j]
+            if topics[k, j] > topics[k, commonest]:
+                commonest = j
+        for j in range(n_words):
+            mass[j] = topics[k, j] * n_words / total
+            # The commonest word takes what rounding leaves over, so no word of probability 0 does.
+            aliases[k, j, 0], aliases[k, j, 1] = commonest, j
+            if mass[j] < 1:
+                light[n_light] = j
+                n_light += 1
+            else:
+                heavy[n_heavy] = j
+                n_heavy += 1
+        while n_light and n_heavy:
+            taker, giver = light[n_light - 1], heavy[n_heavy - 1]
+            aliases[k, taker, 0] = giver
+            mass[giver] -= 1 - mass[taker]
+            if mass[giver] < 1:
+                light[n_light - 1] = giver
+                n_heavy -= 1
+            else:
+                n_light -= 1
+        for j in range(n_words):
+            cutoffs[k, j] = j + mass[j]
+    return cutoffs, aliases
+
+
+@njit(cache=True, _nrt=False)
+def _emit_by_scan(tally: Int32s, indices: Int32s, data: Int32s, filled: int) -> int:
+    # A long row has room for every word, so writing first and keeping only nonzeros needs no branch.
+    for word in range(tally.size):
+        indices[filled], data[filled] = word, tally[word]
+        filled += int(tally[word] > 0)
+        tally[word] = 0
+    return filled
+
+
+@njit(cache=True, _nrt=False)
+def _emit_by_bits(
+    tally: Int32s,
+    used: Bits,
+    used_blocks: Bits,
+    indices: Int32s,
+    data: Int32s,
+    filled: int,
+) -> int:
+    one, six, place = np.uint64(1), np.uint64(6), np.uint64(filled)
+    for group in range(used_blocks.size):
+        blocks, used_blocks[group] = used_blocks[group], 0
+        while blocks:
+            block = (np.uint64(group) << six) + trailing_zeros(blocks)
+            blocks &= blocks - one
+            words, used[block] = used[block], 0
+            while words:
+                word = (block << six) + trailing_zeros(words)
+                words &= words - one
+                indices[place], data[place] = word, tally[word]
+                tally[word] = 0
+                place += one
+    return np.int64(place)  # type: ignore[return-value]

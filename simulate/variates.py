@@ -1,0 +1,97 @@
+"""Uniform and binomial variates for compiled loops.
+
+A call into a NumPy generator costs more than all the rest of drawing a token, so the loops run their
+own copy of NumPy's SFC64, seeded from the caller's generator.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+State = NDArray[np.uint64]
+
+
+def seeded_state(rng: np.random.Generator) -> State:
+    """The state of an SFC64 stream seeded by 256 bits of `rng`."""
+    return np.array(np.random.SFC64(rng.integers(2**32, size=8)).state["state"]["state"], dtype=np.uint64)
+
+
+@njit(cache=True, _nrt=False)
+def uniform(state: State) -> float:
+    """The stream's next number in [0, 1)."""
+    a, b, c, counter = state[0], state[1], state[2], state[3]
+    bits = a + b + counter
+    state[0] = b ^ (b >> np.uint64(11))
+    state[1] = c + (c << np.uint64(3))
+    state[2] = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
+    state[3] = counter + np.uint64(1)
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def binomial(state: State, trials: int, chance: float) -> int:
+    """An exact Binomial(trials, chance) variate."""
+    rarer = min(chance, 1 - chance)
+    if rarer <= 0:
+        hits = 0
+    elif trials * rarer < 20:
+        hits = _by_inversion(state, trials, rarer)
+    else:
+        hits = _by_rejection(state, trials, rarer)
+    return hits if chance <= 0.5 else trials - hits
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def _by_inversion(state: State, trials: int, chance: float) -> int:
+    odds, first = chance / (1 - chance), math.exp(trials * math.log1p(-chance))
+    while True:  # repeats only if rounding leaves the probabilities short of one
+        left, mass = uniform(state), first
+        for hits in range(min(trials, 200) + 1):
+            if left < mass:
+                return hits
+            left -= mass
+            mass *= odds * (trials - hits) / (hits + 1)
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def _by_rejection(state: State, trials: int, chance: float) -> int:
+    """Transformed rejection with a squeeze: BTRS of Hörmann (1993), for trials * chance >= 10."""
+    deviation = math.sqrt(trials * chance * (1 - chance))
+    b = 1.15 + 2.53 * deviation
+    a = -0.0873 + 0.0248 * b + 0.01 * chance
+    while True:
+        u, v = uniform(state) - 0.5, uniform(state)
+        edge = 0.5 - abs(u)
+        place = (2 * a / edge + b) * u + trials * chance + 0.5
+        if not 0 <= place < trials + 1:
+            continue
+        hits = int(place)
+        if edge >= 0.07 and v * b <= 0.92 * b - 4.2:
+            return hits
+        mode = int((trials + 1) * chance)
+        height = v * (2.83 + 5.1 / b) * deviation / (a / edge**2 + b)
+        if _is_below_mass_ratio(height, hits, mode, trials, chance):
+            return hits
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def _is_below_mass_ratio(height: float, hits: int, mode: int, trials: int, chance: float) -> bool:
+    """Whether height <= P(hits) / P(mode)."""
+    odds, distance = chance / (1 - chance), abs(hits - mode)
+    if distance <= 15:
+        above, below = 1.0, 1.0
+        for step in range(min(hits, mode), max(hits, mode)):
+            above, below = above * odds * (trials - step), below * (step + 1)
+        return height * below <= above if hits > mode else height * above <= below
+    # The normal approximation of the log ratio decides most cases, given a bound on its error
+    # (Kachitvichyanukul and Schmeiser 1988).
+    variance, log_height = trials * chance * (1 - chance), math.log(height)
+    slack = distance / variance * (((distance / 3 + 0.625) * distance + 1 / 6) / variance + 0.5)
+    excess = log_height + distance**2 / (2 * variance)
+    if distance < variance / 2 - 1 and abs(excess) > slack:
+        return excess < 0
+    factorials = math.lgamma(mode + 1.0) - math.lgamma(hits + 1.0)
+    factorials += math.lgamma(trials - mode + 1.0) - math.lgamma(trials - hits + 1.0)
+    return log_height <= factorials + (hits - mode) * math.log(odds)
