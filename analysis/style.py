@@ -35,10 +35,10 @@ RC: Any = {
 }
 READABLE = {
     "l1": "ℓ¹ error of A",
-    "xi_frobenius": "‖Ξ̂ − ΞO′‖ (Frobenius)",
+    "xi_frobenius": "Frobenius error of Ξ",
     "xi_max_scaled": "maxⱼ errorⱼ/√hⱼ",
-    "xi_norm": "row norm of Ξ̂",
-    "xi_error": "row error of Ξ̂",
+    "xi_norm": "row norm of Ξ",
+    "xi_error": "row error of Ξ",
     "w_mean": "mean ℓ¹ error of wᵢ",
     "w_max": "largest ℓ¹ error of wᵢ",
     "beta": "β",
@@ -77,7 +77,7 @@ def tidy_log_axis(axis: Axis) -> None:
     """Label a log axis with plain numbers, however few decades it spans. Call it once limits are set."""
     low, high = sorted(axis.get_view_interval())
     decades = np.log10(high / low)
-    if decades < 0.7:
+    if decades < 0.8:
         axis.set_major_locator(FixedLocator(list(MaxNLocator(5).tick_values(low, high))))
     elif decades < 2:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -86,7 +86,7 @@ def tidy_log_axis(axis: Axis) -> None:
 
 
 def _tick_label(value: float, _: int) -> str:
-    if 1e-3 <= value < 1e5:
+    if 1e-4 <= value < 1e6:
         return f"{value:g}"
     mantissa, exponent = f"{value:.1e}".split("e")
     factor = "" if mantissa == "1.0" else f"{float(mantissa):g}×"

@@ -135,7 +135,7 @@ def _count_groups(indptr: Ints, indices: Ints, n_words: int) -> int:
     # Union-find stops once all is joined, usually after a few documents; csgraph would copy all counts.
     parent, groups = np.arange(n_words), n_words
     for i in range(indptr.size - 1):
-        first = -1
+        first = np.int64(-1)
         for entry in range(indptr[i], indptr[i + 1]):
             root = np.int64(indices[entry])
             while parent[root] != root:

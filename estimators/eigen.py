@@ -40,7 +40,7 @@ def top_eigenpairs(
 
     # Vectors are rows here, so that the basis so far is one contiguous slice.
     basis, projected, used = np.empty((capacity, size)), np.zeros((capacity, capacity)), 0
-    block = rng.random((width, size)) - 0.5
+    block: Floats = rng.random((width, size)) - 0.5
     if guess is not None:
         block[:n_guessed] = guess.T / np.linalg.norm(guess, axis=0)[:, None]
     block, _ = _orthonormalize(block, basis[:0], NEGLIGIBLE, rng)

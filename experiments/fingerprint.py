@@ -34,7 +34,8 @@ def plugin_digest(plugin: Plugin) -> str:
     if plugin.source is None:
         return digest([plugin.attribute, module_digest(plugin.module)])
     code, imports = _read(plugin.source, "")
-    return digest([plugin.attribute, code, _digest_imports(imports, PACKAGE, set())])
+    with plugin.visit():
+        return digest([plugin.attribute, code, _digest_imports(imports, PACKAGE, set())])
 
 
 def _digest_imports(modules: Iterable[str], own_package: str, seen: set[str]) -> str:

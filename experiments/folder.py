@@ -13,7 +13,7 @@ MANIFEST = ".topicrates.json"
 
 
 class Manifest(BaseModel):
-    """`files` maps each name to the hash of what we wrote, and `source` is the digest of what it came from."""
+    """`files` maps each name to the hash of what we wrote; `source` is the digest of its inputs."""
 
     owner: str
     source: str = ""

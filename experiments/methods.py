@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from topicrates.estimators.registry import make_estimator
 from topicrates.experiments.plugins import Plugin
@@ -27,15 +27,16 @@ class Method:
         if self.plugin is None:
             make_estimator(self.name, **self.options)
             return
-        target = self.plugin.load()
+        with self.plugin.visit() as target:
+            signature, is_class = inspect.signature(target), inspect.isclass(target)
         options = {name: value for name, value in self.options.items() if name != "n_topics"}
         try:
-            if inspect.isclass(target):
-                inspect.signature(target).bind_partial(**options)
+            if is_class:
+                signature.bind_partial(**options)
             else:
-                inspect.signature(target).bind("counts", "n_topics", "rng", **options)
+                signature.bind("counts", "n_topics", "rng", **options)
         except TypeError as error:
-            call = "cls(**options)" if inspect.isclass(target) else "fit(counts, n_topics, rng, **options)"
+            call = "cls(**options)" if is_class else "fit(counts, n_topics, rng, **options)"
             raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
 
     def fit(self, counts: csr_array, truth: Truth, rng: np.random.Generator) -> tuple[Any, Floats]:
@@ -51,14 +52,14 @@ class Method:
             return None, _as_topics(target(counts, n_topics, rng, **options), n_topics, counts.shape[1])
         offered = {"n_topics": n_topics, "n_components": n_topics, "random_state": int(rng.integers(2**31))}
         taken = {name: offered[name] for name in inspect.signature(target).parameters if name in offered}
-        fitted = target(**{**taken, **options})
+        fitted: Any = target(**{**taken, **options})
         fitted.fit(counts)
         # scikit-learn's own topic models leave components_ unscaled.
         return fitted, _as_topics(fitted.components_, n_topics, counts.shape[1], rescale=True)
 
 
 def _as_topics(result: Any, n_topics: int, n_words: int, rescale: bool = False) -> Floats:
-    topics = np.asarray(result.toarray() if issparse(result) else result, dtype=float)
+    topics = np.asarray(result.toarray() if hasattr(result, "toarray") else result, dtype=np.float64)
     if topics.shape != (n_topics, n_words):
         raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")
     if not np.isfinite(topics).all():

@@ -5,6 +5,8 @@ import importlib
 import importlib.util
 import linecache
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -30,7 +32,8 @@ class Plugin:
                 plugin = cls(str(path), attribute, importlib.util.decode_source(path.read_bytes()))
             else:
                 plugin = cls(module, attribute)
-            is_callable = callable(plugin.load())
+            with plugin.visit() as target:
+                is_callable = callable(target)
         except (Exception, SystemExit) as error:
             raise ValueError(f"cannot load {reference}: {type(error).__name__}: {error}") from error
         if not is_callable:
@@ -40,7 +43,24 @@ class Plugin:
     def load(self) -> Any:
         if self.source is None:
             return getattr(importlib.import_module(self.module), self.attribute)
+        if (folder := str(Path(self.module).parent)) not in sys.path:
+            sys.path.append(folder)  # last, so that the user's files shadow nothing
         return getattr(_run_file(self.module, self.source), self.attribute)
+
+    @contextmanager
+    def visit(self) -> Iterator[Any]:
+        """`load`, leaving no trace: the next study may have other modules of the same names beside it."""
+        path, modules = list(sys.path), set(sys.modules)
+        try:
+            yield self.load()
+        finally:
+            added = [Path(folder) for folder in sys.path if folder not in path]
+            for name in set(sys.modules) - modules:
+                top = name.partition(".")[0]
+                origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
+                if any(origin == f / f"{top}.py" or origin.is_relative_to(f / top) for f in added):
+                    del sys.modules[name]
+            sys.path[:] = path
 
 
 @cache
@@ -50,7 +70,5 @@ def _run_file(path: str, source: str) -> ModuleType:
     module.__file__ = path
     sys.modules[module.__name__] = module
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
-    if str(Path(path).parent) not in sys.path:
-        sys.path.append(str(Path(path).parent))  # last, so that the user's files shadow nothing
     exec(compile(source, path, "exec"), module.__dict__)
     return module

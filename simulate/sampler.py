@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from topicrates.simulate.model import MAX_LENGTH
 from topicrates.simulate.truth import Floats, Ints
-from topicrates.simulate.variates import State, binomial, seeded_state, uniform
+from topicrates.simulate.variates import State, binomial, inner_loop, seeded_state, uniform
 
 Int32s = NDArray[np.int32]
 Bits = NDArray[np.uint64]
@@ -113,7 +113,7 @@ def _fill_rows(
         indptr[i + 1] = filled
 
 
-@njit(cache=True, _nrt=False)
+@inner_loop
 def _mix(topics: Floats, weights: Floats, chances: Floats) -> None:
     for j in range(chances.size):
         chances[j] = weights[0] * topics[0, j]
@@ -122,7 +122,7 @@ def _mix(topics: Floats, weights: Floats, chances: Floats) -> None:
             chances[j] += weights[k] * topics[k, j]
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@inner_loop
 def _split(state: State, tokens: int, chances: Floats, tail: Floats, counts: Int32s) -> None:
     """Set `counts` to a Multinomial(tokens, chances) draw, by conditional binomials."""
     total = 0.0
@@ -134,7 +134,7 @@ def _split(state: State, tokens: int, chances: Floats, tail: Floats, counts: Int
         tokens -= counts[j]
 
 
-@njit(cache=True, _nrt=False)
+@inner_loop
 def _draw_tokens(
     state: State,
     by_topic: Int32s,
@@ -194,7 +194,7 @@ def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
     return cutoffs, aliases
 
 
-@njit(cache=True, _nrt=False)
+@inner_loop
 def _emit_by_scan(tally: Int32s, indices: Int32s, data: Int32s, filled: int) -> int:
     # A long row has room for every word, so writing first and keeping only nonzeros needs no branch.
     for word in range(tally.size):
@@ -204,7 +204,7 @@ def _emit_by_scan(tally: Int32s, indices: Int32s, data: Int32s, filled: int) -> 
     return filled
 
 
-@njit(cache=True, _nrt=False)
+@inner_loop
 def _emit_by_bits(
     tally: Int32s,
     used: Bits,

@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 
 State = NDArray[np.uint64]
 
+# For functions that allocate nothing: without reference counts on their arrays, calls cost little.
+inner_loop = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+
 
 def seeded_state(rng: np.random.Generator) -> State:
     """The state of an SFC64 stream seeded by 256 bits of `rng`."""
     return np.array(np.random.SFC64(rng.integers(2**32, size=8)).state["state"]["state"], dtype=np.uint64)
 
 
-@njit(cache=True, _nrt=False)
+@inner_loop
 def uniform(state: State) -> float:
     """The stream's next number in [0, 1)."""
     a, b, c, counter = state[0], state[1], state[2], state[3]
@@ -30,7 +33,7 @@ def uniform(state: State) -> float:
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@inner_loop
 def binomial(state: State, trials: int, chance: float) -> int:
     """An exact Binomial(trials, chance) variate."""
     rarer = min(chance, 1 - chance)
@@ -43,7 +46,7 @@ def binomial(state: State, trials: int, chance: float) -> int:
     return hits if chance <= 0.5 else trials - hits
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@inner_loop
 def _by_inversion(state: State, trials: int, chance: float) -> int:
     odds, first = chance / (1 - chance), math.exp(trials * math.log1p(-chance))
     while True:  # repeats only if rounding leaves the probabilities short of one
@@ -55,7 +58,7 @@ def _by_inversion(state: State, trials: int, chance: float) -> int:
             mass *= odds * (trials - hits) / (hits + 1)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@inner_loop
 def _by_rejection(state: State, trials: int, chance: float) -> int:
     """Transformed rejection with a squeeze: BTRS of Hörmann (1993), for trials * chance >= 10."""
     deviation = math.sqrt(trials * chance * (1 - chance))
@@ -76,7 +79,7 @@ def _by_rejection(state: State, trials: int, chance: float) -> int:
             return hits
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@inner_loop
 def _is_below_mass_ratio(height: float, hits: int, mode: int, trials: int, chance: float) -> bool:
     """Whether height <= P(hits) / P(mode)."""
     odds, distance = chance / (1 - chance), abs(hits - mode)
