@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # Names become file names.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 Quantile = Annotated[float, Field(gt=0, lt=1)]
 
 KINDS = ("slope", "max_slope", "level", "max_level", "tolerance")

@@ -53,7 +53,9 @@ def readable(formula: str) -> str:
 
 
 def series_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+    """Markers after the first are hollow, so that series which coincide stay visible."""
+    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+    return {"color": colour, "marker": marker, "markerfacecolor": "none" if index else colour}
 
 
 @contextmanager

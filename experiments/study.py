@@ -90,6 +90,8 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
         raise InputError(f"not valid TOML: {error}") from None
     except ValueError as error:
         raise InputError(explain(error, StudyFile, Claim)) from None
+    if not file.model_fields_set:
+        raise InputError("the study is empty")
     cells = expand_grid(file.model, file.grid)
     methods = [method for entry in file.estimators for method in _methods(entry, folder)]
     _check_distinct("estimator label", [method.label for method in methods])

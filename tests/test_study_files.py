@@ -59,6 +59,7 @@ def test_a_byte_order_mark_changes_nothing(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "is empty"),
         ("seed = ", "not valid TOML"),
         ("replicate = 3", "did you mean 'replicates'"),
         ("replicates = 0", "replicates: .* greater than or equal to 1"),
