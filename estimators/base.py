@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicrates.estimators.arrays import Floats
 from topicrates.estimators.corpus import Corpus, check_counts
-from topicrates.estimators.weights import weighted_least_squares
+from topicrates.estimators.weights import WEIGHT_METHODS
 
 
 @dataclass(eq=False, repr=False)
@@ -22,6 +22,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     ----------
     n_topics : K.
     random_state : a seed or a `numpy.random.Generator`.
+    weight_method : how `transform` estimates weights given the topics; a key of `WEIGHT_METHODS`.
 
     Attributes
     ----------
@@ -32,15 +33,18 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     n_topics: int = 3
     _: KW_ONLY
     random_state: int | np.random.Generator | None = None
+    weight_method: str = "weighted-least-squares"
 
     # A yardstick names the options that the runner fills from the truth, with the attribute for each.
     truth_options: ClassVar[dict[str, str]] = {}
+    # Whether n_topics=None asks the method to choose K.
+    estimates_n_topics: ClassVar[bool] = False
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Fit to documents x words counts, sparse or dense. Empty documents are ignored."""
         self.check_options()
         corpus = Corpus.of(check_counts(X))
-        if self.n_topics > min(corpus.n_docs, corpus.n_words):
+        if (self.n_topics or 1) > min(corpus.n_docs, corpus.n_words):
             raise ValueError(
                 f"n_topics = {self.n_topics} is too large for {corpus.n_docs} non-empty documents "
                 f"over {corpus.n_words} words seen"
@@ -60,11 +64,13 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         counts = check_counts(X)
         if counts.shape[1] != self.n_features_in_:
             raise ValueError(f"counts has {counts.shape[1]} words, but the fit had {self.n_features_in_}")
-        return weighted_least_squares(counts, self.components_, self.word_noise_)
+        return WEIGHT_METHODS[self.weight_method](counts, self.components_, self.word_noise_)
 
     def check_options(self) -> None:
         """Raise ValueError for an option that is wrong whatever the counts."""
-        check_whole("n_topics", self.n_topics, 1)
+        if not (self.estimates_n_topics and self.n_topics is None):
+            check_whole("n_topics", self.n_topics, 1)
+        check_choice("weight_method", self.weight_method, WEIGHT_METHODS)
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
         """K x (words seen) topics. `fit` clips them at 0 and rescales each to sum to one."""

@@ -48,6 +48,7 @@ class TopicScore(TopicModel):
     merge_below: float = 0.05
 
     def check_options(self) -> None:
+        super().check_options()
         check_whole("n_topics", self.n_topics, 2)
         check_choice("normalization", self.normalization, NORMALIZATIONS)
         check_choice("vertex_hunter", self.vertex_hunter, VERTEX_HUNTERS)

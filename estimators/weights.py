@@ -14,3 +14,6 @@ def weighted_least_squares(counts: csr_array, topics: Floats, noise: Floats) -> 
     scaled = topics / np.where(noise > 0, noise, np.inf)
     # The rescaling cancels each document's length, so counts serve in place of frequencies.
     return clip_to_simplex(counts @ (scaled.T @ np.linalg.pinv(scaled @ topics.T, hermitian=True)))
+
+
+WEIGHT_METHODS = {"weighted-least-squares": weighted_least_squares}
