@@ -32,13 +32,20 @@ def select_runs(claim: Claim, results: Results) -> pd.DataFrame:
     labels = {claim.estimator, claim.relative_to} - {None}
     runs = results.runs[results.runs["estimator"].isin(labels)]
     runs = runs[runs.groupby("cell")["estimator"].transform("nunique") == len(labels)]
-    names = names_in(claim.where) if claim.where else set()
-    if claim.where is None or not names <= set(runs.columns):
+    if claim.where is not None and not names_in(claim.where) <= set(runs.columns):
         return runs  # a rule on a table's columns picks points, later
+    return runs_where(runs, claim.where, results.properties)
+
+
+def runs_where(runs: pd.DataFrame, where: str | None, properties: list[str]) -> pd.DataFrame:
+    """The runs of the cells whose settings and mean `properties` meet the condition."""
+    if where is None:
+        return runs
+    names = names_in(where)
     cells = _average(runs, ["cell"], names)
     # A cell whose truth is unknown cannot be ruled out.
-    is_unknown = cells[sorted(names & set(results.properties))].isna().any(axis=1)
-    return runs[runs["cell"].isin(cells["cell"][(column(claim.where, cells) > 0) | is_unknown])]
+    is_unknown = cells[sorted(names & set(properties))].isna().any(axis=1)
+    return runs[runs["cell"].isin(cells["cell"][(column(where, cells) > 0) | is_unknown])]
 
 
 def shortfall(runs: pd.DataFrame) -> str:

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from topicrates.analysis.claims import Claim
-
 OK = "ok"
 MISSING = "missing"  # planned, and not yet computed
 
@@ -26,7 +24,6 @@ class Results:
     settings: list[str]
     properties: list[str]
     measures: list[str]
-    claims: list[Claim] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property

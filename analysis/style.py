@@ -42,6 +42,7 @@ READABLE = {
     "w_mean": "mean ℓ¹ error of wᵢ",
     "w_max": "largest ℓ¹ error of wᵢ",
     "beta": "β",
+    "h_ratio": "h_max/h_min",
     "sqrt": "√",
     "h": "hⱼ",
 }

@@ -27,6 +27,7 @@ class TopicScore(TopicModel):
 
     Attributes
     ----------
+    word_scale_ : the diagonal of the normalising matrix.
     singular_values_ : the K largest of M^(-1/2) D.
     singular_vectors_ : Xi-hat, p x K.
     embedding_ : R-hat (equation 10), p x (K - 1). Unseen words have zeros here and in Xi-hat.
@@ -60,6 +61,7 @@ class TopicScore(TopicModel):
         scale = scales[self.normalization]
         is_rare = corpus.noise < self.merge_below * corpus.noise.mean()
         embedding = embed_words(corpus.counts, corpus.lengths**-2, scale, is_rare, self.n_topics, rng)
+        self.word_scale_ = corpus.expand(scale)
         self.singular_values_ = embedding.singular_values
         self.singular_vectors_ = corpus.expand(embedding.singular_vectors)
         self.embedding_ = corpus.expand(embedding.points)

@@ -9,8 +9,8 @@ class InputError(ValueError):
     """A study, a folder or a store that cannot be used. The message names the cause."""
 
 
-def explain(error: ValueError, *schemas: type[BaseModel]) -> str:
-    """A validation error in one line. `schemas` supply the keys to suggest for a mistyped one."""
+def explain(error: ValueError, schema: type[BaseModel], **nested: type[BaseModel]) -> str:
+    """A validation error in one line. The schemas supply the keys to suggest for a mistyped one."""
     if not isinstance(error, ValidationError):
         return str(error)
     problems = []
@@ -18,8 +18,8 @@ def explain(error: ValueError, *schemas: type[BaseModel]) -> str:
         place = [f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"]]
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
-            schema = schemas[0] if len(place) == 1 else schemas[-1]
-            message = unknown("key", place.pop(), list(schema.model_fields))
+            key = place.pop()
+            message = unknown("key", key, list((nested[place[-2]] if place else schema).model_fields))
         elif problem["type"] not in ("value_error", "missing"):
             message += f"; got {problem['input']!r}"
         problems.append(f"{' '.join(place)}: {message}" if place else message)

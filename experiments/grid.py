@@ -51,9 +51,13 @@ def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]]) -> list[Ce
         for choice in product(*sweep.values()):
             cell = _make_cell(dict(zip(sweep, choice, strict=True)), named)
             cells.setdefault(cell.key, cell)
-    for name, (family, readers) in READ_BY.items():
-        if name in named and not any(getattr(cell.model, family) in readers for cell in cells.values()):
-            raise ValueError(f"{name} has no effect unless {family} is {' or '.join(sorted(readers))}")
+    for name in (name for name in named if name in READ_BY):
+        needs = READ_BY[name].items()
+        if not any(
+            all(getattr(cell.model, key) in values for key, values in needs) for cell in cells.values()
+        ):
+            wanted = " and ".join(f"{key} is {' or '.join(sorted(values))}" for key, values in needs)
+            raise ValueError(f"{name} has no effect unless {wanted}")
     return list(cells.values())
 
 

@@ -25,7 +25,10 @@ class Method:
     def check(self) -> None:
         """Raise ValueError for options that the estimator does not take."""
         if self.plugin is None:
-            make_estimator(self.name, **self.options)
+            try:
+                make_estimator(self.name, **self._arguments(2))
+            except ImportError as error:
+                raise ValueError(f"{self.name}: {error}") from None
             return
         with self.plugin.visit() as target:
             signature, is_class = inspect.signature(target), inspect.isclass(target)
@@ -39,9 +42,14 @@ class Method:
             call = "cls(**options)" if is_class else "fit(counts, n_topics, rng, **options)"
             raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
 
+    def _arguments(self, n_topics: int) -> dict[str, Any]:
+        """The options, with the true K unless they give another, or "auto" (TOML has no None)."""
+        given = self.options.get("n_topics", n_topics)
+        return {**self.options, "n_topics": None if given == "auto" else given}
+
     def fit(self, counts: csr_array, truth: Truth, rng: np.random.Generator) -> tuple[Any, Floats]:
         """The fitted estimator (None for a function) and its topics."""
-        options = {"n_topics": len(truth.topics), **self.options}
+        options = self._arguments(len(truth.topics))
         if self.plugin is None:
             estimator = make_estimator(self.name, **{"random_state": rng, **options})
             seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
@@ -58,9 +66,9 @@ class Method:
         return fitted, _as_topics(fitted.components_, n_topics, counts.shape[1], rescale=True)
 
 
-def _as_topics(result: Any, n_topics: int, n_words: int, rescale: bool = False) -> Floats:
+def _as_topics(result: Any, n_topics: int | None, n_words: int, rescale: bool = False) -> Floats:
     topics = np.asarray(result.toarray() if hasattr(result, "toarray") else result, dtype=np.float64)
-    if topics.shape != (n_topics, n_words):
+    if topics.shape != (len(np.atleast_2d(topics)) if n_topics is None else n_topics, n_words):
         raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")
     if not np.isfinite(topics).all():
         raise ValueError("the topics hold NaN or infinite values")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import topicrates.experiments.error_metrics as errors
+import topicrates.experiments.vertex_metrics as vertices
 from topicrates.experiments.trial import Trial
 
 _SCALARS = (
@@ -16,6 +17,9 @@ _SCALARS = (
     errors.embedding_mean,
     errors.w_max,
     errors.w_mean,
+    vertices.l1_svd,
+    vertices.l1_unclipped,
+    vertices.vertex_max,
 )
 # Metrics that give several rows for one fit, with their columns.
 TABLES = {"by_word": errors.WORD_COLUMNS, "by_frequency": (*errors.WORD_COLUMNS, "xi_worst_scaled")}

@@ -8,13 +8,16 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.claims import Claim
+from topicrates.analysis.comparisons import Comparison
+from topicrates.analysis.report import report_files
 from topicrates.analysis.results import MISSING, Results
 from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.columns import RECORDED
 from topicrates.experiments.fingerprint import digest, module_digest, plugin_digest
 from topicrates.experiments.methods import Method
 from topicrates.experiments.metrics import METRICS, TABLES
 from topicrates.experiments.replicate import Outcome
-from topicrates.experiments.study import RECORDED, Study
+from topicrates.experiments.study import Study
 from topicrates.simulate.assumptions import PROPERTIES
 
 # A row's identity: its recipe, its cell's key and its replicate.
@@ -47,6 +50,11 @@ class Plan(BaseModel):
     scalars: list[str]
     tables: list[str]
     claims: list[Claim]
+    comparisons: list[Comparison]
+
+    @property
+    def files(self) -> list[str]:
+        return report_files(self.claims, self.comparisons, self.tables)
 
 
 def make_plan(study: Study) -> Plan:
@@ -73,6 +81,7 @@ def make_plan(study: Study) -> Plan:
         scalars=[name for name in study.metrics if name not in TABLES],
         tables=[name for name in study.metrics if name in TABLES],
         claims=study.claims,
+        comparisons=study.comparisons,
     )
 
 
@@ -96,7 +105,7 @@ def assemble(plan: Plan, stored: dict[RowKey, Outcome]) -> Results:
                     points = range(len(next(iter(table.values()))))
                     parts[name].append(pd.DataFrame({**place, "point": points, **table}))
     runs, settings = pd.DataFrame(rows), list(plan.cells[0].values)
-    measures = ["seconds", *plan.scalars, *(name for name in RECORDED[1:] if name in runs)]
+    measures = ["seconds", *plan.scalars, *RECORDED[1:]]
     front = ["cell", *settings, PROPERTIES[0], "replicate", "estimator", "status"]
     runs = runs.reindex(columns=[*front, *measures, *PROPERTIES[1:]])
     empty = pd.DataFrame(columns=["cell", "replicate", "estimator", "point"])
@@ -109,6 +118,5 @@ def assemble(plan: Plan, stored: dict[RowKey, Outcome]) -> Results:
         settings,
         list(PROPERTIES),
         measures,
-        plan.claims,
         tables,
     )

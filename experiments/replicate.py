@@ -68,7 +68,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
     try:
         start = time.perf_counter()
         fitted, topics = method.fit(counts, population.truth, rng)
-        values, tables = {"seconds": time.perf_counter() - start}, {}
+        values, tables = {"seconds": time.perf_counter() - start, "topics_found": len(topics)}, {}
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)
         trial = Trial(counts, population, topics, fitted)

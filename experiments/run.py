@@ -1,9 +1,10 @@
 """Run a study, or report on what a folder has stored."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from topicrates.analysis.report import report_files, write_report
+from topicrates.analysis.report import write_report
 from topicrates.analysis.results import Results
 from topicrates.analysis.verdicts import Finding, judge
 from topicrates.experiments.errors import InputError
@@ -52,7 +53,7 @@ def run_study(
     study = study if isinstance(study, Study) else load_study(study)
     folder = Path("results", study.name) if out is None else Path(out)
     plan = make_plan(study)
-    check_folder(folder, plan.name, report_files(plan.claims, plan.tables))
+    check_folder(folder, plan.name, plan.files)
     with open_store(folder) as store:
         check_owner(folder, (store.plan() or plan).name, plan.name)
         store.save_plan(plan)
@@ -78,6 +79,5 @@ def _report(folder: Path, plan: Plan, stored: dict[RowKey, Outcome], n_computed:
     findings = [judge(claim, results) for claim in plan.claims]
     rows = results.runs[["status", "seconds"]].to_numpy().tolist()  # recomputing a row changes its time
     source = digest([plan.model_dump_json(), rows, module_digest("topicrates.analysis.report")])
-    names = report_files(plan.claims, plan.tables)
-    publish(folder, plan.name, names, source, lambda staging: write_report(results, findings, staging))
+    publish(folder, plan.name, plan.files, source, partial(write_report, results, findings, plan.comparisons))
     return Report(folder, results, findings, n_computed)

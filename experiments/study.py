@@ -10,10 +10,11 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from topicrates.analysis.claims import Claim
+from topicrates.analysis.comparisons import Comparison, Panel
 from topicrates.analysis.formula import check_names, evaluate, names_in, unknown
-from topicrates.analysis.points import column, design_matrix
-from topicrates.analysis.regression import check_design
+from topicrates.analysis.report import report_files
 from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.columns import RECORDED, Columns
 from topicrates.experiments.errors import InputError, explain
 from topicrates.experiments.grid import Cell, expand_grid
 from topicrates.experiments.methods import Method
@@ -24,7 +25,6 @@ from topicrates.simulate.assumptions import PROPERTIES
 SHIPPED = Path(__file__).parent / "studies"
 MAX_FITS = 5_000_000
 MAX_FILE_BYTES = 10**7
-RECORDED = ("seconds", "converged")  # beside the metrics
 
 
 class StudyFile(BaseModel):
@@ -42,6 +42,7 @@ class StudyFile(BaseModel):
     model: dict[str, Any] = {}
     grid: list[dict[str, Any]] = []
     claims: list[Claim] = []
+    comparisons: list[Comparison] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,7 @@ class Study:
     methods: list[Method]
     metrics: dict[str, Plugin | None]
     claims: list[Claim]
+    comparisons: list[Comparison]
 
     def methods_in(self, cell: Cell) -> list[Method]:
         return [m for m in self.methods if m.where is None or evaluate(m.where, cell.values)]
@@ -89,27 +91,34 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"not valid TOML: {error}") from None
     except ValueError as error:
-        raise InputError(explain(error, StudyFile, Claim)) from None
+        raise InputError(
+            explain(error, StudyFile, claims=Claim, comparisons=Comparison, panels=Panel)
+        ) from None
     if not file.model_fields_set:
         raise InputError("the study is empty")
     cells = expand_grid(file.model, file.grid)
     methods = [method for entry in file.estimators for method in _methods(entry, folder)]
-    _check_distinct("estimator label", [method.label for method in methods])
+    labels = [method.label for method in methods]
+    _check_distinct("estimator label", labels)
     _check_distinct("claim name", [claim.name.lower() for claim in file.claims])
     n_fits = len(cells) * len(methods) * file.replicates
     if n_fits > MAX_FITS:
         raise InputError(f"the study has {n_fits:,} fits; the limit is {MAX_FITS:,}")
-    claims = [c.model_copy(update={"estimator": c.estimator or methods[0].label}) for c in file.claims]
-    study = Study(name, text, file, cells, methods, _metrics(file, list(cells[0].values), folder), claims)
+    claims = [c.model_copy(update={"estimator": c.estimator or labels[0]}) for c in file.claims]
+    comparisons = [c.model_copy(update={"baseline": c.baseline or labels[0]}) for c in file.comparisons]
+    study = Study(
+        name, text, file, cells, methods, _metrics(file, list(cells[0].values), folder), claims, comparisons
+    )
     for method in methods:
         check_names(method.where or "1", cells[0].values)
         if method.where and not any(evaluate(method.where, cell.values) for cell in cells):
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
+    columns = Columns(pd.DataFrame([cell.values for cell in cells]), list(study.metrics), labels)
     for claim in claims:
-        try:
-            _check_claim(claim, study)
-        except ValueError as error:
-            raise InputError(f"claim {claim.name}: {error}") from None
+        columns.check_claim(claim)
+    for comparison in comparisons:
+        columns.check_comparison(comparison)
+    _check_distinct("output file", [name.lower() for name in report_files(claims, comparisons, list(TABLES))])
     return study
 
 
@@ -152,41 +161,13 @@ def _metrics(file: StudyFile, settings: list[str], folder: Path) -> dict[str, Pl
             metrics[entry] = None
         elif entry not in RECORDED:
             raise InputError(unknown("metric", entry, METRICS))
-    for claim in file.claims:
-        used = {claim.table}.union(*map(names_in, claim.formulas))
-        metrics |= {name: None for name in METRICS if name in used}
-    return metrics
+    formulas = [f for claim in file.claims for f in claim.formulas] + [
+        f for c in file.comparisons for f in c.formulas
+    ]
+    used = {claim.table for claim in file.claims}.union(*map(names_in, formulas))
+    return metrics | {name: None for name in METRICS if name in used}
 
 
 def _check_distinct(what: str, names: list[str]) -> None:
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(f"the {what} {name!r} is used twice")
-
-
-def _check_claim(claim: Claim, study: Study) -> None:
-    labels = [method.label for method in study.methods]
-    for label in (claim.estimator, claim.relative_to):
-        if label is not None and label not in labels:
-            raise ValueError(
-                f"it names an estimator outside the study: {unknown('estimator', label, labels)}"
-            )
-    if claim.table is not None and claim.table not in TABLES:
-        raise ValueError(unknown("table", claim.table, TABLES))
-    cells = pd.DataFrame([cell.values for cell in study.cells])
-    table_columns = TABLES[claim.table] if claim.table else ()
-    scalars = [name for name in {**METRICS, **study.metrics} if name not in TABLES]
-    for formula in claim.formulas:
-        check_names(formula, [*scalars, *RECORDED, *cells.columns, *PROPERTIES, *table_columns])
-    for formula in (claim.metric, claim.against, *claim.controls):
-        for name in names_in(formula) & set(cells.select_dtypes(exclude="number").columns):
-            raise ValueError(f"{name} is not a number, so {formula!r} cannot be regressed")
-    if claim.where is not None:
-        # Cells are chosen by the design and the truth, never by the errors observed.
-        check_names(claim.where, [*cells.columns, *PROPERTIES, *(["h"] if claim.table else [])])
-        if names_in(claim.where) <= set(cells.columns):
-            cells = cells[column(claim.where, cells) > 0]
-        if cells.empty:
-            raise ValueError(f"no cell meets where = {claim.where!r}")
-    regressors = set().union(*map(names_in, [claim.against, *claim.controls, *claim.series]))
-    if claim.is_slope and regressors <= set(cells.columns):
-        check_design(design_matrix(claim, cells))

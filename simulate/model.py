@@ -8,15 +8,21 @@ MAX_TOPICS = 500
 MAX_WORDS = 10**7
 MAX_DOCS = 10**8
 MAX_LENGTH = 10**9
+ZIPF_SHIFT = 2.7  # Mandelbrot's value for English
 
-# Settings that only some families read: setting -> (the choice of family, the families that read it).
+OUR_TOPICS = {"random", "weak-anchors", "weak-dense"}
+
+# Settings that only some families read, with the choices under which they are read.
 READ_BY = {
-    "zipf_exponent": ("frequencies", {"zipf"}),
-    "frequency_ratio": ("frequencies", {"two-scale"}),
-    "alpha": ("weights", {"dirichlet"}),
-    "correlation": ("weights", {"logistic-normal"}),
-    "length_ratio": ("lengths", {"bounded", "by-topic"}),
-    "length_sd": ("lengths", {"lognormal"}),
+    "frequencies": {"topics": OUR_TOPICS | {"ke-wang"}},
+    "anchor_mass": {"topics": OUR_TOPICS | {"ke-wang"}},
+    "zipf_exponent": {"frequencies": {"zipf"}, "topics": OUR_TOPICS},
+    "frequency_ratio": {"frequencies": {"two-scale"}, "topics": OUR_TOPICS},
+    "frequent_rate": {"frequencies": {"two-scale"}, "topics": {"ke-wang"}},
+    "alpha": {"weights": {"dirichlet"}},
+    "correlation": {"weights": {"logistic-normal"}},
+    "length_ratio": {"lengths": {"bounded", "by-topic"}},
+    "length_sd": {"lengths": {"lognormal"}},
 }
 
 
@@ -30,7 +36,7 @@ class Model(BaseModel):
     n_docs: int = Field(default=5000, ge=2, le=MAX_DOCS, description="n")
     doc_length: int = Field(default=100, ge=2, le=MAX_LENGTH, description="N, the mean length")
 
-    topics: Literal["random", "weak-anchors", "weak-dense"] = Field(
+    topics: Literal["random", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf"] = Field(
         default="random", description="how topics differ"
     )
     target_beta: float | None = Field(default=None, description="the beta that a weak family reaches")
@@ -39,6 +45,9 @@ class Model(BaseModel):
     )
     zipf_exponent: float = Field(default=1.0, gt=0, le=5, description="a in (rank + 2.7)^-a")
     frequency_ratio: float = Field(default=10.0, ge=1, description="frequent tenth over the other words")
+    frequent_rate: float = Field(
+        default=0.01, gt=0, lt=0.5, description="h_max of the ke-wang two-scale design"
+    )
     n_anchors: int | None = Field(default=None, ge=0, description="anchor words of each topic")
     anchor_mass: float | None = Field(default=None, description="a topic's mass on its anchors")
     anchor_leak: float = Field(default=0.0, description="an anchor's rate in other topics over its own")
@@ -89,14 +98,24 @@ class Model(BaseModel):
             self._check_weak_signal()
         elif self.target_beta is not None:
             raise ValueError('target_beta needs topics = "weak-anchors" or "weak-dense"')
-        count, _ = self.anchor_plan
+        count, mass = self.anchor_plan
         if count > self._most_anchors:
             raise ValueError(
                 f"n_anchors = {count} for each of {self.n_topics} topics needs n_words of at least "
                 f"{(count + 1) * self.n_topics}; with n_words = {self.n_words} the feasible range is "
                 f"0 to {max(self._most_anchors, 0)}"
             )
+        if self.topics == "ke-wang":
+            self._check_ke_wang(count, mass)
         return self
+
+    def _check_ke_wang(self, count: int, mass: float) -> None:
+        if mass > 0:
+            most = min(1, (1 / mass - 1) / (self.n_topics - 1))
+            _require_between("anchor_leak", self.anchor_leak, 0, most, closed="[)")
+        if self.frequencies == "two-scale":
+            least = (1 - mass) / (self.n_words - self.n_topics * count)
+            _require_between("frequent_rate", self.frequent_rate, least, 0.5)
 
     def _check_weak_signal(self) -> None:
         if self.target_beta is None:

@@ -82,8 +82,12 @@ class Population:
         return divide(self.xi[:, 1:], self.xi[:, :1])
 
     @cached_property
+    def mixing(self) -> Floats:
+        """The K x K matrix V with Xi = B V."""
+        return np.linalg.lstsq(self.scaled_topics, self.xi, rcond=None)[0]
+
+    @cached_property
     def vertices(self) -> Floats:
         """The simplex that holds the rows of R, K x (K - 1): where each topic's anchors lie."""
-        # Xi = B V, so an anchor of topic k has a row of Xi proportional to row k of V.
-        mixing = np.linalg.lstsq(self.scaled_topics, self.xi, rcond=None)[0]
-        return divide(mixing[:, 1:], mixing[:, :1])
+        # An anchor of topic k has a row of Xi proportional to row k of V.
+        return divide(self.mixing[:, 1:], self.mixing[:, :1])

@@ -3,15 +3,18 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from topicrates.simulate.model import Model
+from topicrates.simulate.ke_wang import ke_wang_topics, ke_wang_zipf_anchors
+from topicrates.simulate.model import ZIPF_SHIFT, Model
 from topicrates.simulate.population import overlap_matrix
 from topicrates.simulate.truth import Floats
-
-ZIPF_SHIFT = 2.7  # Mandelbrot's value for English
 
 
 def draw_topics(model: Model, rng: np.random.Generator) -> Floats:
     """K x p topics: a block of anchor words, then the words that topics share."""
+    if model.topics == "ke-wang":
+        return ke_wang_topics(model, rng)
+    if model.topics == "ke-wang-zipf":
+        return ke_wang_zipf_anchors(model, rng)
     n_topics = model.n_topics
     count, mass = model.anchor_plan
     anchors = _anchor_block(n_topics, count, mass, model.anchor_leak)

@@ -7,6 +7,7 @@ from helpers import corpus_of
 from scipy.linalg import block_diag
 from scipy.stats import ortho_group
 
+from topicrates.estimators import TopicScore
 from topicrates.experiments.metrics import METRICS
 from topicrates.experiments.trial import NotApplicableError, Trial, match_topics
 from topicrates.simulate import Population
@@ -57,3 +58,13 @@ def test_a_plain_function_has_weights_but_no_singular_vectors(perfect):
     assert 0 < METRICS["w_mean"](trial) < 0.6
     with pytest.raises(NotApplicableError):
         METRICS["xi_frobenius"](trial)
+
+
+@pytest.mark.parametrize("name", ["l1_svd", "l1_unclipped", "vertex_max"])
+def test_the_parts_of_the_error_vanish_with_the_noise(name):
+    def error(n_docs):
+        truth, counts = corpus_of(n_topics=4, n_words=100, n_docs=n_docs, doc_length=2000, lengths="bounded")
+        fitted = TopicScore(4, random_state=0).fit(counts)
+        return METRICS[name](Trial(counts, Population(truth), fitted.components_, fitted))
+
+    assert 3 < error(100) / error(6400) < 20

@@ -121,3 +121,18 @@ def test_assumption_margins_in_closed_form():
         "a3_signal": 100 * 3000 * 0.09 / (900 * log_n**2),
     }
     assert {name: margins[name] for name in expected} == pytest.approx(expected)
+
+
+def test_ke_and_wangs_designs():
+    base = {"topics": "ke-wang", "n_topics": 5, "n_anchors": 10, "anchor_mass": 0.01, "n_docs": 10}
+    near = truth_of(**base, anchor_leak=0.2).topics
+    np.testing.assert_allclose(near[:, 0], [0.001, *[0.0002] * 4])
+    scales = truth_of(**base, frequencies="two-scale", frequent_rate=0.01).topics
+    assert scales[:, 50:99].mean() == pytest.approx(0.01, rel=0.1)  # floor(0.99 / 0.02) frequent words
+    assert scales[:, 99:].mean() == pytest.approx(0.5 / 901, rel=0.1)
+    zipf = truth_of(**base, frequencies="zipf").topics
+    assert zipf[:, 80:120].mean() / zipf[:, 800:].mean() == pytest.approx(8.8**1.07, rel=0.2)
+    damped = truth_of(topics="ke-wang-zipf", n_topics=5, n_anchors=10, n_docs=10)
+    assert [len(words) for words in damped.anchors] == [10] * 5
+    for topics in (near, scales, zipf, damped.topics):
+        assert_distributions(topics, (5, 1000))
