@@ -67,9 +67,9 @@ def dense_pairs(pairs: Pairs) -> Floats:
 
 
 def anchor_candidates(counts: csr_array, min_docs: int, n_topics: int) -> Ints:
-    """Words in at least `min_docs` documents, with the cut lowered if need be until 10 K words pass."""
+    """Words in at least `min_docs` documents, or half as many as the word of rank 10 K if that is fewer."""
     n_docs = _count_documents(counts.indices, counts.shape[1])
-    return np.flatnonzero(n_docs >= min(min_docs, np.sort(n_docs)[-10 * n_topics :][0]))
+    return np.flatnonzero(n_docs >= min(min_docs, np.sort(n_docs)[-10 * n_topics :][0] / 2))
 
 
 @njit(cache=True)

@@ -25,7 +25,7 @@ class AnchorWords(TopicModel):
     ----------
     recovery : "l2" or "kl", the loss under which each word's profile is fitted by those of the anchors.
     rectify : whether to rectify the co-occurrence matrix first.
-    min_docs : an anchor must occur in this many documents; the cut is lowered until 10 K words pass.
+    min_docs : an anchor must be in this many documents, or half as many as the word of rank 10 K if fewer.
     tolerance, max_steps : when rectification stops.
 
     Attributes

@@ -28,7 +28,7 @@ class AnchorWordsLP(TopicModel):
     ----------
     radius : two words are neighbours if their distance is within this multiple of their summed noise,
         and within half the distance from either to its farthest word.
-    min_docs : an anchor must occur in this many documents; the cut is lowered until 10 K words pass.
+    min_docs : an anchor must be in this many documents, or half as many as the word of rank 10 K if fewer.
 
     Attributes
     ----------

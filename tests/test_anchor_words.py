@@ -104,7 +104,7 @@ def test_hull_distance_is_in_l1():
 def test_the_cut_on_candidates_is_lowered_for_a_small_corpus():
     counts = check_counts(np.tri(30, dtype=int))  # word j is in 30 - j documents
     np.testing.assert_array_equal(anchor_candidates(counts, 6, 1), np.arange(25))
-    np.testing.assert_array_equal(anchor_candidates(counts, 100, 2), np.arange(20))
+    np.testing.assert_array_equal(anchor_candidates(counts, 100, 1), np.arange(20))
 
 
 def test_anchors_are_numbered_among_all_words():
