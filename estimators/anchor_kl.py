@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from topicrates.estimators.arrays import Floats, Numbers
-from topicrates.estimators.simplex import _solve_rows
+from topicrates.estimators.simplex import solve_rows
 
 TOLERANCE = 1e-3  # on a step's relative change to any probability; the error left is about its square
 MAX_STEPS = 200
@@ -66,7 +66,7 @@ def _newton_step(target: Floats, corners: Floats, shares: Floats, work: Floats) 
         for other in range(count):
             pull[0, k] += 2 * hessian[k, other] * shares[other] / scale
             hessian[k, other] = hessian[k, other] / scale + 1 + 1e-13 * (k == other)
-    direction = _solve_rows(hessian, pull)[0]
+    direction = solve_rows(hessian, pull)[0]
     for k in range(count):
         direction[k] -= shares[k]
     _mix(direction, corners, change)

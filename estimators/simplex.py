@@ -43,7 +43,7 @@ def simplex_least_squares(gram: Floats, targets: Floats) -> Floats:
     scale = np.abs(np.diag(gram)).max() or 1.0
     # Adding a constant changes nothing on the simplex, and with the ridge it makes `gram` definite.
     definite = gram / scale + 1 + 1e-13 * np.eye(len(gram))
-    return _solve_rows(np.ascontiguousarray(definite), np.ascontiguousarray(targets / scale))
+    return solve_rows(np.ascontiguousarray(definite), np.ascontiguousarray(targets / scale))
 
 
 def squared_hull_distances(points: Floats, vertices: Floats) -> Floats:
@@ -53,7 +53,7 @@ def squared_hull_distances(points: Floats, vertices: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _solve_rows(gram: Floats, targets: Floats) -> Floats:
+def solve_rows(gram: Floats, targets: Floats) -> Floats:
     """A primal active-set method: from the best vertex, free the most promising coordinate and re-solve."""
     size = len(gram)
     solutions = np.zeros(targets.shape)

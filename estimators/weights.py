@@ -5,7 +5,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.arrays import Floats, Ints, Numbers, clip_to_simplex
-from topicrates.estimators.simplex import _solve_rows, simplex_least_squares
+from topicrates.estimators.simplex import solve_rows, simplex_least_squares
 
 LIKELIHOOD_GAP = 1e-8  # how far a document's log-likelihood per token may end below its maximum
 MAX_NEWTON_STEPS = 200  # about ten are needed
@@ -92,7 +92,7 @@ def _maximise(topics: Floats, shares: Floats, w: Floats) -> None:
         # The gradient has mean 1 under w, so by concavity this bounds what is left to gain.
         if steepest - 1 <= LIKELIHOOD_GAP:
             return
-        proposal = _solve_rows(gram, target)[0]
+        proposal = solve_rows(gram, target)[0]
         _mix(topics, proposal, ahead)
         # A step that at most halves each word's rate always gains, so no line search is needed.
         fall = 0.5
