@@ -7,19 +7,23 @@ SOURCES := simulate estimators experiments analysis cli
 STUDIES := $(filter-out gate,$(basename $(notdir $(wildcard experiments/studies/*.toml))))
 HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal
 
-.PHONY: install figures all slopes lint test $(STUDIES)
+.PHONY: install figures all slopes calibrate lint test $(STUDIES)
 # Each study already uses every core.
 .NOTPARALLEL:
 
 figures: $(HEADLINE)
 
 all: $(STUDIES)
+	@$(BIN)/topicrates report results
 
 $(STUDIES): install
 	@$(BIN)/topicrates run $@ --out results/$@ --jobs $(JOBS)
 
 slopes: install
 	@$(BIN)/topicrates check gate --out build/gate --jobs $(JOBS)
+
+calibrate: install
+	@$(BIN)/python -m topicrates.experiments.calibration results/calibration build/calibration
 
 lint: install
 	$(BIN)/ruff check .

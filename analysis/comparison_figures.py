@@ -56,6 +56,7 @@ def _draw_panel(axes: Axes, panel: Panel, runs: pd.DataFrame, styles: dict[str, 
         bars = (points["v"] / points["n"]) ** 0.5
         axes.errorbar(points["x"], points["y"], bars, lw=0.8, elinewidth=0.6, **styles[str(label)])
     axes.set_xscale("log" if cells["x"].min() > 0 else "symlog")
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yscale("log" if cells["y"].min() > 0 else "linear")
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "log":

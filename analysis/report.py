@@ -1,41 +1,102 @@
-"""The files that a study's results become."""
+"""What a study's results become: findings, and files."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, comparison_table, readable_table
+from topicrates.analysis.maps import Map
 from topicrates.analysis.results import Results
 from topicrates.analysis.tables import ENDINGS, readable_verdicts, write_csv, write_table
-from topicrates.analysis.verdicts import Finding, verdict_table
+from topicrates.analysis.verdicts import Finding, judge, verdict_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def report_files(claims: list[Claim], comparisons: list[Comparison], tables: list[str]) -> list[str]:
-    """The names of the files that `write_report` writes."""
-    compared = [comparison.name for comparison in comparisons]
-    figures = [*dict.fromkeys(claim.figure_name for claim in claims), *compared]
-    names = [f"{table}.csv" for table in ("runs", "summary", *tables)]
-    names += [f"{table}.{ending}" for table in ("verdicts", *compared) for ending in ENDINGS]
-    return names + [f"{figure}.{ending}" for figure in figures for ending in ("png", "pdf")]
+class Outputs(BaseModel):
+    """The part of a study file that says what to make of the rows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    order: int = 0  # the place in a report on several studies
+    claims: list[Claim] = []
+    comparisons: list[Comparison] = []
+    maps: list[Map] = []
+
+    @property
+    def formulas(self) -> list[str]:
+        parts: list[Claim | Comparison | Map] = [*self.claims, *self.comparisons, *self.maps]
+        return [formula for part in parts for formula in part.formulas]
+
+    def with_default(self, label: str) -> "Outputs":
+        """A copy in which `label` stands wherever no estimator is named."""
+        return Outputs(
+            order=self.order,
+            claims=[c.model_copy(update={"estimator": c.estimator or label}) for c in self.claims],
+            comparisons=[c.model_copy(update={"baseline": c.baseline or label}) for c in self.comparisons],
+            maps=[m.model_copy(update={"estimator": m.estimator or label}) for m in self.maps],
+        )
+
+    def files(self, tables: list[str]) -> list[str]:
+        """The names of the files that `Report.write` writes."""
+        compared = [comparison.name for comparison in self.comparisons]
+        figures = [
+            *dict.fromkeys(c.figure_name for c in self.claims),
+            *compared,
+            *(m.name for m in self.maps),
+        ]
+        names = [f"{table}.csv" for table in ("runs", "summary", *tables)]
+        names += [f"{table}.{ending}" for table in ("verdicts", *compared) for ending in ENDINGS]
+        return names + [f"{figure}.{ending}" for figure in figures for ending in ("png", "pdf")]
 
 
-def write_report(
-    results: Results, findings: list[Finding], comparisons: list[Comparison], folder: Path
-) -> None:
-    """Write the tables and the figures into `folder`."""
-    # Matplotlib is slow to import, and a report that is up to date never gets here.
-    from topicrates.analysis.comparison_figures import draw_comparison
-    from topicrates.analysis.figures import draw_findings
-    from topicrates.analysis.style import save_figure
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A study's tables and findings. `n_computed` counts the fits that the run had to make."""
 
-    for name, table in {"runs": results.runs, "summary": results.summary(), **results.tables}.items():
-        write_csv(table, folder / f"{name}.csv")
-    write_table(verdict_table(findings), readable_verdicts(findings), folder / "verdicts")
-    for name, members in group_by_figure(findings).items():
-        save_figure(draw_findings(members), folder / name)
-    for comparison in comparisons:
-        table = comparison_table(comparison, results)
-        write_table(table, readable_table(comparison, table), folder / comparison.name)
-        save_figure(draw_comparison(comparison, results), folder / comparison.name)
+    folder: Path
+    results: Results
+    outputs: Outputs
+    n_computed: int = 0
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [judge(claim, self.results) for claim in self.outputs.claims]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the sweep is complete and every claim has its expected verdict."""
+        return not self.results.n_missing and all(finding.is_expected for finding in self.findings)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The matplotlib figures, by name."""
+        # Matplotlib is slow to import, and a report that is up to date never gets here.
+        from topicrates.analysis.comparison_figures import draw_comparison
+        from topicrates.analysis.figures import draw_findings
+        from topicrates.analysis.map_figures import draw_map
+
+        figures = {name: draw_findings(members) for name, members in group_by_figure(self.findings).items()}
+        figures |= {each.name: draw_comparison(each, self.results) for each in self.outputs.comparisons}
+        return figures | {each.name: draw_map(each, self.results) for each in self.outputs.maps}
+
+    def write(self, folder: Path) -> None:
+        """Write the tables and the figures into `folder`."""
+        from topicrates.analysis.style import save_figure
+
+        results = self.results
+        for name, table in {"runs": results.runs, "summary": results.summary(), **results.tables}.items():
+            write_csv(table, folder / f"{name}.csv")
+        write_table(verdict_table(self.findings), readable_verdicts(self.findings), folder / "verdicts")
+        for comparison in self.outputs.comparisons:
+            table = comparison_table(comparison, results)
+            write_table(table, readable_table(comparison, table), folder / comparison.name)
+        for name, figure in self.figures().items():
+            save_figure(figure, folder / name)
 
 
 def group_by_figure(findings: list[Finding]) -> dict[str, list[Finding]]:

@@ -12,8 +12,10 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from PIL import Image
 
 # Okabe and Ito's colours, safe for colour-blind readers; markers differ too, for print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -41,6 +43,12 @@ READABLE = {
     "xi_error": "row error of Ξ",
     "w_mean": "mean ℓ¹ error of wᵢ",
     "w_max": "largest ℓ¹ error of wᵢ",
+    "l1_svd": "ℓ¹ error with true vertices",
+    "sin2_observed": "sin²Θ",
+    "embedding_max": "largest embedding error",
+    "a_max_relative": "largest relative row error of A",
+    "g_norm": "‖G − G₀‖",
+    "target_beta": "β",
     "beta": "β",
     "h_ratio": "h_max/h_min",
     "sqrt": "√",
@@ -99,6 +107,11 @@ def _tick_label(value: float, _: int) -> str:
 def save_figure(figure: Figure, stem: Path) -> None:
     """Write PNG and PDF, with no date, so that the same data give the same bytes."""
     with rc_context(RC):
-        figure.savefig(f"{stem}.png", dpi=150)
+        figure.set_dpi(150)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        # A palette makes the file a third of the size.
+        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        pixels.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(f"{stem}.png")
         figure.set_layout_engine("none")  # the layout is done
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

@@ -76,13 +76,21 @@ def check(**options: Any) -> None:
 @main.command()
 @click.argument("folder", type=Path, metavar="DIR")
 def report(folder: Path) -> None:
-    """Write tables and figures from what DIR has stored."""
+    """Write tables and figures from what DIR has stored.
+
+    If DIR holds the folders of several studies, also write README.md and index.html about them all.
+    """
     with plain_errors():
         from topicrates.experiments.describe import describe_report
-        from topicrates.experiments.run import report_folder
+        from topicrates.experiments.run import report_collection, report_folder
+        from topicrates.experiments.store import FILE_NAME
 
-        result = report_folder(folder)
-    click.echo(describe_report(result))
+        if (folder / FILE_NAME).exists():
+            click.echo(describe_report(report_folder(folder)))
+        else:
+            click.echo(
+                f"Wrote README.md and index.html in {folder}: {len(report_collection(folder))} studies"
+            )
 
 
 @main.command(name="list")

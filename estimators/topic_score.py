@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topicrates.estimators.arrays import Floats, clip_to_simplex
+from topicrates.estimators.arrays import Floats, Numbers, clip_to_simplex
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.embedding import Embedding, embed_words
@@ -12,6 +12,7 @@ from topicrates.estimators.simplex import barycentric
 from topicrates.estimators.vertex_hunting import VERTEX_HUNTERS
 
 NORMALIZATIONS = ("length", "mean", "none")
+ENOUGH_TOKENS = 30
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,7 +24,7 @@ class TopicScore(TopicModel):
     normalization : "length" for the paper's M (equation 5), "mean" for M-tilde, or "none".
     vertex_hunter : a key of `VERTEX_HUNTERS`.
     merge_below : words whose M(j, j) is under this fraction of the mean form one meta-word
-        (Remark 1); 0 turns this off.
+        (Remark 1); 0 turns this off. "auto" is the paper's 0.05, but spares words of 30 tokens or more.
 
     Attributes
     ----------
@@ -46,20 +47,21 @@ class TopicScore(TopicModel):
 
     normalization: str = "length"
     vertex_hunter: str = "spa"
-    merge_below: float = 0.05
+    merge_below: float | str = "auto"
 
     def check_options(self) -> None:
         super().check_options()
         check_whole("n_topics", self.n_topics, 2)
         check_choice("normalization", self.normalization, NORMALIZATIONS)
         check_choice("vertex_hunter", self.vertex_hunter, VERTEX_HUNTERS)
-        check_number("merge_below", self.merge_below, 0, 1)
+        if self.merge_below != "auto":
+            check_number("merge_below", self.merge_below, 0, 1)
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
         # 1. Word embedding.
         scales = {"length": corpus.noise, "mean": corpus.frequencies, "none": np.ones(corpus.n_words)}
         scale = scales[self.normalization]
-        is_rare = corpus.noise < self.merge_below * corpus.noise.mean()
+        is_rare = rare_words(corpus, self.merge_below)
         embedding = embed_words(corpus.counts, corpus.lengths**-2, scale, is_rare, self.n_topics, rng)
         self.word_scale_ = corpus.expand(scale)
         self.singular_values_ = embedding.singular_values
@@ -75,3 +77,11 @@ class TopicScore(TopicModel):
 
     def _find_vertices(self, embedding: Embedding, rng: np.random.Generator) -> Floats:
         return VERTEX_HUNTERS[self.vertex_hunter](embedding.landmarks, self.n_topics, rng)
+
+
+def rare_words(corpus: Corpus, merge_below: float | str) -> Numbers:
+    """A mask of the words that Remark 1 merges."""
+    if merge_below == "auto":
+        # A fixed fraction would swallow rare anchors however many tokens they had.
+        merge_below = min(0.05, ENOUGH_TOKENS * corpus.n_words / corpus.lengths.sum())
+    return corpus.noise < float(merge_below) * corpus.noise.mean()

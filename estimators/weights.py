@@ -5,7 +5,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.arrays import Floats, Ints, Numbers, clip_to_simplex
-from topicrates.estimators.simplex import solve_rows, simplex_least_squares
+from topicrates.estimators.simplex import simplex_least_squares, solve_rows
 
 LIKELIHOOD_GAP = 1e-8  # how far a document's log-likelihood per token may end below its maximum
 MAX_NEWTON_STEPS = 200  # about ten are needed

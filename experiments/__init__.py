@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from topicrates.experiments.errors import InputError
-    from topicrates.experiments.run import Report, report_folder, run_study
+    from topicrates.experiments.run import report_collection, report_folder, run_study
     from topicrates.experiments.study import Study, load_study
     from topicrates.experiments.trial import Trial
 
-__all__ = ["InputError", "Report", "Study", "Trial", "load_study", "report_folder", "run_study"]
+__all__ = ["InputError", "Study", "Trial", "load_study", "report_collection", "report_folder", "run_study"]
 
 _HOMES = {"InputError": "errors", "Study": "study", "load_study": "study", "Trial": "trial"}
 

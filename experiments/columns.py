@@ -11,6 +11,7 @@ from topicrates.analysis.comparisons import Comparison
 from topicrates.analysis.formula import check_names, names_in, unknown
 from topicrates.analysis.points import column, design_matrix
 from topicrates.analysis.regression import check_design
+from topicrates.analysis.report import Outputs
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics import METRICS, TABLES
 from topicrates.simulate.assumptions import PROPERTIES
@@ -26,7 +27,20 @@ class Columns:
     metrics: list[str]
     labels: list[str]
 
-    def check_claim(self, claim: Claim) -> None:
+    def check(self, outputs: Outputs) -> None:
+        """Raise InputError for whatever could not be made of the study's rows."""
+        for claim in outputs.claims:
+            self._check_claim(claim)
+        for comparison in outputs.comparisons:
+            self._check_comparison(comparison)
+        for diagram in outputs.maps:
+            with _naming(f"map {diagram.name}"):
+                self._check_labels([diagram.estimator])
+                self._check_names(diagram.formulas)
+                self._check_numeric(diagram.formulas)
+                self._select(diagram.where)
+
+    def _check_claim(self, claim: Claim) -> None:
         with _naming(f"claim {claim.name}"):
             self._check_labels([claim.estimator, claim.relative_to])
             if claim.table is not None and claim.table not in TABLES:
@@ -38,7 +52,7 @@ class Columns:
             if claim.is_slope and regressors <= set(cells.columns):
                 check_design(design_matrix(claim, cells))
 
-    def check_comparison(self, comparison: Comparison) -> None:
+    def _check_comparison(self, comparison: Comparison) -> None:
         with _naming(f"comparison {comparison.name}"):
             self._check_labels([comparison.baseline, *comparison.assumes, *(comparison.estimators or [])])
             self._check_names(comparison.formulas)

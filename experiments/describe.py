@@ -4,10 +4,10 @@ import inspect
 import tomllib
 from typing import Any, Literal, get_args, get_origin
 
+from topicrates.analysis.report import Report
 from topicrates.analysis.tables import verdict_lines
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.metrics import METRICS
-from topicrates.experiments.run import Report
 from topicrates.experiments.study import shipped_studies
 from topicrates.simulate.model import Model
 

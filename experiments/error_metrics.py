@@ -4,6 +4,7 @@ import numpy as np
 
 from topicrates.experiments.trial import Trial
 from topicrates.simulate.population import divide
+from topicrates.simulate.predictions import singular_vector_variance
 from topicrates.simulate.truth import Floats
 
 BINS_PER_DECADE = 4
@@ -54,14 +55,23 @@ def w_mean(trial: Trial) -> float:
     return trial.weight_errors.mean()
 
 
-WORD_COLUMNS = ("h", "xi_norm", "xi_error", "embedding_error", "a_relative")
+WORD_COLUMNS = (
+    "h",
+    "xi_norm",
+    "xi_error",
+    "embedding_error",
+    "a_relative",
+    "xi_first_order",
+    "xi_second_order",
+)
 
 
 def by_word(trial: Trial) -> dict[str, Floats]:
-    """A table with a row for each word: h, xi_norm, xi_error, embedding_error and a_relative."""
+    """A table with a row for each word: h, its errors, and the predictions of xi_error."""
     h = trial.population.h
     norms = np.linalg.norm(trial.exposed("singular_vectors_"), axis=1)
-    columns = (h, norms, trial.xi_errors, trial.embedding_errors, divide(trial.topic_errors, h))
+    predicted = [np.sqrt(singular_vector_variance(trial.population, second)) for second in (False, True)]
+    columns = (h, norms, trial.xi_errors, trial.embedding_errors, divide(trial.topic_errors, h), *predicted)
     return dict(zip(WORD_COLUMNS, columns, strict=True))
 
 

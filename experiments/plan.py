@@ -7,9 +7,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from topicrates.analysis.claims import Claim
-from topicrates.analysis.comparisons import Comparison
-from topicrates.analysis.report import report_files
+from topicrates.analysis.report import Outputs
 from topicrates.analysis.results import MISSING, Results
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.columns import RECORDED
@@ -49,12 +47,11 @@ class Plan(BaseModel):
     recipes: dict[str, str]
     scalars: list[str]
     tables: list[str]
-    claims: list[Claim]
-    comparisons: list[Comparison]
+    outputs: Outputs
 
     @property
     def files(self) -> list[str]:
-        return report_files(self.claims, self.comparisons, self.tables)
+        return self.outputs.files(self.tables)
 
 
 def make_plan(study: Study) -> Plan:
@@ -80,8 +77,7 @@ def make_plan(study: Study) -> Plan:
         recipes={method.label: digest([shared, _method_recipe(method)]) for method in study.methods},
         scalars=[name for name in study.metrics if name not in TABLES],
         tables=[name for name in study.metrics if name in TABLES],
-        claims=study.claims,
-        comparisons=study.comparisons,
+        outputs=study.outputs,
     )
 
 

@@ -1,35 +1,17 @@
 """Run a study, or report on what a folder has stored."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from topicrates.analysis.report import write_report
-from topicrates.analysis.results import Results
-from topicrates.analysis.verdicts import Finding, judge
+from topicrates.analysis.report import Report
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.fingerprint import digest, module_digest
-from topicrates.experiments.folder import check_folder, check_owner, publish
+from topicrates.experiments.folder import MANIFEST, check_folder, check_owner, publish
 from topicrates.experiments.plan import Plan, RowKey, assemble, make_plan
 from topicrates.experiments.replicate import Outcome
 from topicrates.experiments.runner import compute, missing_tasks
 from topicrates.experiments.store import FILE_NAME, open_store
 from topicrates.experiments.study import Study, load_study
-
-
-@dataclass(frozen=True, eq=False)
-class Report:
-    """A study's tables and findings. `n_computed` counts the fits that this call had to make."""
-
-    folder: Path
-    results: Results
-    findings: list[Finding]
-    n_computed: int = 0
-
-    @property
-    def passed(self) -> bool:
-        """Whether the sweep is complete and every claim has its expected verdict."""
-        return not self.results.n_missing and all(finding.is_expected for finding in self.findings)
 
 
 def run_study(
@@ -74,10 +56,24 @@ def report_folder(folder: str | Path) -> Report:
     raise InputError(f"{folder} has no stored results ({FILE_NAME}); run the study first")
 
 
+def report_collection(folder: str | Path) -> list[Report]:
+    """Report on each study stored in a subfolder, then write README.md and index.html about them all."""
+    from topicrates.analysis.overview import FILES, write_overview
+
+    folder = Path(folder)
+    reports = [report_folder(store.parent) for store in folder.glob(f"*/{FILE_NAME}")]
+    if not reports:
+        raise InputError(f"{folder} has no stored results ({FILE_NAME}); run a study first")
+    reports.sort(key=lambda report: (report.outputs.order, report.folder))
+    parts = [(report.folder.name, (report.folder / MANIFEST).read_text("utf-8")) for report in reports]
+    source = digest([parts, module_digest("topicrates.analysis.overview")])
+    publish(folder, "several studies", FILES, source, partial(write_overview, reports))
+    return reports
+
+
 def _report(folder: Path, plan: Plan, stored: dict[RowKey, Outcome], n_computed: int = 0) -> Report:
-    results = assemble(plan, stored)
-    findings = [judge(claim, results) for claim in plan.claims]
-    rows = results.runs[["status", "seconds"]].to_numpy().tolist()  # recomputing a row changes its time
+    report = Report(folder, assemble(plan, stored), plan.outputs, n_computed)
+    rows = report.results.runs[["status", "seconds"]].to_numpy().tolist()  # recomputing changes the time
     source = digest([plan.model_dump_json(), rows, module_digest("topicrates.analysis.report")])
-    publish(folder, plan.name, plan.files, source, partial(write_report, results, findings, plan.comparisons))
-    return Report(folder, results, findings, n_computed)
+    publish(folder, plan.name, plan.files, source, report.write)
+    return report

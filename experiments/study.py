@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, Panel
 from topicrates.analysis.formula import check_names, evaluate, names_in, unknown
-from topicrates.analysis.report import report_files
+from topicrates.analysis.maps import Map
+from topicrates.analysis.report import Outputs
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.columns import RECORDED, Columns
 from topicrates.experiments.errors import InputError, explain
@@ -27,7 +28,7 @@ MAX_FITS = 5_000_000
 MAX_FILE_BYTES = 10**7
 
 
-class StudyFile(BaseModel):
+class StudyFile(Outputs):
     """The top-level keys. docs/studies.md describes each."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
@@ -41,8 +42,6 @@ class StudyFile(BaseModel):
     metrics: list[str] = ["l1"]
     model: dict[str, Any] = {}
     grid: list[dict[str, Any]] = []
-    claims: list[Claim] = []
-    comparisons: list[Comparison] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +54,7 @@ class Study:
     cells: list[Cell]
     methods: list[Method]
     metrics: dict[str, Plugin | None]
-    claims: list[Claim]
-    comparisons: list[Comparison]
+    outputs: Outputs
 
     def methods_in(self, cell: Cell) -> list[Method]:
         return [m for m in self.methods if m.where is None or evaluate(m.where, cell.values)]
@@ -92,7 +90,7 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
         raise InputError(f"not valid TOML: {error}") from None
     except ValueError as error:
         raise InputError(
-            explain(error, StudyFile, claims=Claim, comparisons=Comparison, panels=Panel)
+            explain(error, StudyFile, claims=Claim, comparisons=Comparison, panels=Panel, maps=Map)
         ) from None
     if not file.model_fields_set:
         raise InputError("the study is empty")
@@ -104,21 +102,14 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
     n_fits = len(cells) * len(methods) * file.replicates
     if n_fits > MAX_FITS:
         raise InputError(f"the study has {n_fits:,} fits; the limit is {MAX_FITS:,}")
-    claims = [c.model_copy(update={"estimator": c.estimator or labels[0]}) for c in file.claims]
-    comparisons = [c.model_copy(update={"baseline": c.baseline or labels[0]}) for c in file.comparisons]
-    study = Study(
-        name, text, file, cells, methods, _metrics(file, list(cells[0].values), folder), claims, comparisons
-    )
+    metrics = _metrics(file, list(cells[0].values), folder)
+    study = Study(name, text, file, cells, methods, metrics, file.with_default(labels[0]))
     for method in methods:
         check_names(method.where or "1", cells[0].values)
         if method.where and not any(evaluate(method.where, cell.values) for cell in cells):
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
-    columns = Columns(pd.DataFrame([cell.values for cell in cells]), list(study.metrics), labels)
-    for claim in claims:
-        columns.check_claim(claim)
-    for comparison in comparisons:
-        columns.check_comparison(comparison)
-    _check_distinct("output file", [name.lower() for name in report_files(claims, comparisons, list(TABLES))])
+    Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels).check(study.outputs)
+    _check_distinct("output file", [name.lower() for name in study.outputs.files(list(TABLES))])
     return study
 
 
@@ -161,10 +152,7 @@ def _metrics(file: StudyFile, settings: list[str], folder: Path) -> dict[str, Pl
             metrics[entry] = None
         elif entry not in RECORDED:
             raise InputError(unknown("metric", entry, METRICS))
-    formulas = [f for claim in file.claims for f in claim.formulas] + [
-        f for c in file.comparisons for f in c.formulas
-    ]
-    used = {claim.table for claim in file.claims}.union(*map(names_in, formulas))
+    used = {claim.table for claim in file.claims}.union(*map(names_in, file.formulas))
     return metrics | {name: None for name in METRICS if name in used}
 
 

@@ -63,6 +63,12 @@ class Trial:
         return getattr(self.fitted, attribute)
 
     @cached_property
+    def word_noise(self) -> Floats:
+        """The diagonal of M."""
+        corpus = Corpus.of(check_counts(self.counts))
+        return corpus.expand(corpus.noise)
+
+    @cached_property
     def matching(self) -> tuple[Ints, Ints, float]:
         return match_topics(self.topics, self.truth.topics)
 
@@ -82,8 +88,7 @@ class Trial:
         if hasattr(self.fitted, "transform"):
             weights = np.asarray(self.fitted.transform(self.counts))
         else:
-            corpus = Corpus.of(check_counts(self.counts))
-            weights = weighted_least_squares(self.counts, self.topics, corpus.expand(corpus.noise))
+            weights = weighted_least_squares(self.counts, self.topics, self.word_noise)
         return np.abs(self.matched_difference(weights.T, self.truth.weights.T)).sum(axis=0)
 
     @cached_property

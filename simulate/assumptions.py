@@ -3,6 +3,7 @@
 import numpy as np
 
 from topicrates.simulate.population import Population
+from topicrates.simulate.predictions import detection_threshold
 
 PROPERTIES = (
     "beta",
@@ -14,6 +15,7 @@ PROPERTIES = (
     "a3_size",
     "a3_growth",
     "a3_signal",
+    "detection",
     "sin2_theta",
 )
 
@@ -23,12 +25,12 @@ def assumption_margins(population: Population) -> dict[str, float]:
 
     `a1_*`, `a2_*` and `a3_lengths` are the largest constants c1, c2 and c3 that the model allows, and
     `a3_growth` is the smallest C0. `a3_size` and `a3_signal` are at least 1 where their inequality holds.
-    `sin2_theta` is the spiked-covariance prediction of the weakest singular vector's squared sine.
+    `detection` and `sin2_theta` come from `detection_threshold`.
     """
     h, lengths = population.h, population.truth.lengths
     n_docs, n_words, mean_length = lengths.size, h.size, lengths.mean()
     log_n = np.log(n_docs)
-    spike, aspect = max(mean_length * population.eigenvalues[-1] / n_docs, 1e-100), n_words / n_docs
+    threshold = detection_threshold(population)
     margins = {
         "beta": population.beta,
         "a1_rarest": h.min() / h.mean(),
@@ -39,6 +41,7 @@ def assumption_margins(population: Population) -> dict[str, float]:
         "a3_size": min(n_words, mean_length) / log_n**3,
         "a3_growth": np.log(max(n_words, mean_length)) / log_n,
         "a3_signal": mean_length * n_docs * population.beta**2 / (n_words * log_n**2),
-        "sin2_theta": 1 - max(1 - aspect / spike**2, 0) / (1 + aspect / spike),
+        "detection": threshold.margin,
+        "sin2_theta": threshold.sin2_theta,
     }
     return {name: float(margins[name]) for name in PROPERTIES}

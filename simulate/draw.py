@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicrates.simulate.bursts import sample_bursty_counts
 from topicrates.simulate.documents import draw_lengths, draw_weights
 from topicrates.simulate.model import Model
 from topicrates.simulate.sampler import sample_counts
@@ -25,4 +26,6 @@ def draw_corpus(model: Model, rng: np.random.Generator) -> tuple[Truth, csr_arra
     ((3, 30), (50, 30))
     """
     truth = draw_truth(model, rng)
+    if model.burstiness:
+        return truth, sample_bursty_counts(truth, model.burstiness, rng)
     return truth, sample_counts(truth.topics, truth.weights, truth.lengths, rng)

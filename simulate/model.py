@@ -66,6 +66,10 @@ class Model(BaseModel):
     length_ratio: float = Field(default=10.0, ge=1, description="longest over shortest")
     length_sd: float = Field(default=1.0, ge=0, le=3, description="standard deviation of log length")
 
+    burstiness: float = Field(
+        default=0.0, ge=0, description="1/concentration of Dirichlet-multinomial counts"
+    )
+
     @property
     def anchor_plan(self) -> tuple[int, float]:
         """Anchors for each topic, and their mass. By default an anchor is as frequent as the mean word."""

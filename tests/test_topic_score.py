@@ -35,14 +35,14 @@ def test_exact_without_noise(n_topics, normalization, frequencies, lengths):
 
 def test_merged_words_keep_their_own_profiles():
     truth = truth_of(n_words=400, n_docs=100, frequencies="zipf", zipf_exponent=2.0)
-    model = fit(expected_counts(truth))
+    model = fit(expected_counts(truth), merge_below=0.05)
     assert (model.word_noise_ < 0.05 * model.word_noise_.mean()).sum() > 100
     assert l1(model.components_, truth.topics) < 1e-8
 
 
 def test_merging_decomposes_the_merged_counts():
     counts = corpus_of(n_words=400, n_docs=2000, frequencies="zipf", zipf_exponent=2.0)[1].toarray()
-    model = fit(counts)
+    model = fit(counts, merge_below=0.05)
     is_rare = model.word_noise_ < 0.05 * model.word_noise_[model.word_noise_ > 0].mean()
     by_hand = fit(np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)]), merge_below=0)
     np.testing.assert_allclose(model.embedding_[~is_rare], by_hand.embedding_[:-1], atol=1e-6)
@@ -162,3 +162,11 @@ def test_known_weights_give_the_maximum_of_the_likelihood():
 def test_corpus_frequency():
     topics = make_estimator("corpus-frequency", n_topics=2).fit([[1, 3, 0], [3, 1, 2]]).components_
     np.testing.assert_allclose(topics, [[0.4, 0.4, 0.2]] * 2)
+
+
+def test_rare_anchors_with_many_tokens_are_not_merged():
+    truth, counts = corpus_of(n_words=100, n_docs=1000, doc_length=10_000, n_anchors=10, anchor_mass=0.005)
+    assert (
+        l1(fit(counts).components_, truth.topics)
+        < l1(fit(counts, merge_below=0.05).components_, truth.topics) / 3
+    )

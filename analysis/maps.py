@@ -1,0 +1,24 @@
+"""Phase diagrams: a metric as colour over two settings, with boundaries drawn in."""
+
+from pydantic import BaseModel, ConfigDict
+
+from topicrates.analysis.claims import Name
+
+
+class Map(BaseModel):
+    """`boundaries` maps a label to a formula, which is drawn where it equals 1."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+    name: Name
+    title: str = ""
+    estimator: str | None = None
+    x: str
+    y: str
+    metrics: list[str]
+    where: str | None = None
+    boundaries: dict[str, str] = {}
+
+    @property
+    def formulas(self) -> list[str]:
+        return [self.x, self.y, *self.metrics, *self.boundaries.values()]
