@@ -23,7 +23,7 @@ class Claim(BaseModel):
     source: str = ""
 
     estimator: str | None = None
-    relative_to: str | None = None
+    relative_to: str | list[str] | None = None
     metric: str = "l1"
     table: str | None = None
     statistic: Literal["mean", "rms", "max"] | Quantile = "mean"
@@ -69,6 +69,10 @@ class Claim(BaseModel):
     def expected(self) -> str:
         """The verdict that `topicrates check` requires. "holds" stands for tight or loose."""
         return self.expect or ("holds" if self.is_bound else "confirmed")
+
+    @property
+    def rivals(self) -> list[str]:
+        return [self.relative_to] if isinstance(self.relative_to, str) else self.relative_to or []
 
     @property
     def figure_name(self) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from topicrates.analysis.claims import Name
-from topicrates.analysis.points import column, runs_where
+from topicrates.analysis.points import best_in_each_cell, column, runs_where
 from topicrates.analysis.regression import Estimates, check_design, estimate_cell
 from topicrates.analysis.results import OK, Results
 
@@ -59,12 +59,23 @@ def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
         runs = panel_runs(comparison, panel, results)
         baseline = runs.loc[runs["estimator"] == comparison.baseline, ["cell", "replicate", "value"]]
         runs = runs.merge(baseline.rename(columns={"value": "baseline"}), how="left")
+        best = best_in_each_cell(runs)[["cell", "replicate", "value"]]
+        runs = runs.merge(best.rename(columns={"value": "best"}), how="left")
         for label, own in runs.groupby("estimator", sort=False):
             place = {"panel": panel.title or str(number + 1), "estimator": label}
             rows.append(
                 {**place, **_counts(own, comparison.assumes.get(str(label))), **_measures(comparison, own)}
             )
-    columns = ["panel", "estimator", "cells", "fits", "failed", "unconverged", "cells_outside_assumptions"]
+    columns = [
+        "panel",
+        "estimator",
+        "cells",
+        "cells_best",
+        "fits",
+        "failed",
+        "unconverged",
+        "cells_outside_assumptions",
+    ]
     estimates = ["mean", "difference", *(f"exponent_{name}" for name in comparison.exponents)]
     columns += [f"{name}{part}" for name in estimates for part in ("", "_se")]
     return pd.DataFrame(rows, columns=[*columns, "ratio", "seconds"])
@@ -72,8 +83,11 @@ def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
 
 def _counts(runs: pd.DataFrame, assumes: str | None) -> dict[str, Any]:
     n_cells = runs["cell"].nunique()
+    gaps = (runs["value"] - runs["best"]).groupby(runs["cell"])
     return {
         "cells": n_cells,
+        # Lowest, or within two paired standard errors of the lowest, with no failure.
+        "cells_best": int(((gaps.mean() <= 2 * gaps.sem().fillna(0)) & (gaps.count() == gaps.size())).sum()),
         "fits": len(runs),
         "failed": int((runs["status"] != OK).sum()),
         "unconverged": int((runs["converged"] == 0).sum()),
@@ -133,6 +147,7 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     text |= {"mean (s.e.)": with_error("mean", "#.3g"), "failed": share("failed", "fits")}
     text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3f")
     text["ratio"] = ["" if np.isnan(ratio) else f"{ratio:.2f}" for ratio in table["ratio"]]
+    text["best in cells"] = share("cells_best", "cells")
     text |= {f"exponent of {name}": with_error(f"exponent_{name}", "+.2f") for name in comparison.exponents}
     text["seconds"] = ["" if np.isnan(seconds) else f"{seconds:.2g}" for seconds in table["seconds"]]
     if table["unconverged"].any():

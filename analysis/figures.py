@@ -41,8 +41,8 @@ def y_label(claim: Claim) -> str:
     label = readable(claim.metric)
     if not isinstance(claim.statistic, str):
         label = f"{100 * claim.statistic:g}% quantile of {label}"
-    if claim.relative_to:
-        label += f", relative to {claim.relative_to}"
+    if claim.rivals:
+        label += f", relative to {claim.rivals[0] if len(claim.rivals) == 1 else 'the best rival'}"
     if claim.controls:
         label += f", adjusted for {' and '.join(map(readable, claim.controls))}"
     return claim.y_label or label

@@ -29,9 +29,9 @@ def column(formula: str, table: pd.DataFrame) -> Floats:
 
 def select_runs(claim: Claim, results: Results) -> pd.DataFrame:
     """The planned runs of the claim's estimators in its cells, failed and missing ones included."""
-    labels = {claim.estimator, claim.relative_to} - {None}
-    runs = results.runs[results.runs["estimator"].isin(labels)]
-    runs = runs[runs.groupby("cell")["estimator"].transform("nunique") == len(labels)]
+    runs = results.runs[results.runs["estimator"].isin([claim.estimator, *claim.rivals])]
+    for side in filter(None, ([claim.estimator], claim.rivals)):
+        runs = runs[runs["cell"].isin(runs.loc[runs["estimator"].isin(side), "cell"])]
     if claim.where is not None and not names_in(claim.where) <= set(runs.columns):
         return runs  # a rule on a table's columns picks points, later
     return runs_where(runs, claim.where, results.properties)
@@ -73,14 +73,21 @@ def gather_points(claim: Claim, results: Results, runs: pd.DataFrame) -> Points:
     if claim.where is not None:
         columns = columns[column(claim.where, columns) > 0]
     own = own.merge(columns[["cell", "point"]])
-    if claim.relative_to is not None:
+    if claim.rivals:
+        rivals = rows[rows["estimator"].isin(claim.rivals)]
         keys = ["cell", "replicate", "point"]
-        own = own.merge(rows[rows["estimator"] == claim.relative_to][[*keys, "value"]], on=keys)
+        own = own.merge(best_in_each_cell(rivals)[[*keys, "value"]], on=keys)
         own = own.rename(columns={"value_x": "value", "value_y": "baseline"})
     if own.empty:
         raise ValueError("no point meets the claim's `where`")
     columns = columns[columns["cell"].isin(own["cell"])].reset_index(drop=True)
     return Points(columns, _estimate(claim, own))
+
+
+def best_in_each_cell(rows: pd.DataFrame) -> pd.DataFrame:
+    """In each cell, the rows of the estimator with the lowest mean `value`."""
+    means = rows.groupby(["cell", "estimator"], as_index=False).agg(mean=("value", "mean")).dropna()
+    return rows.merge(means.sort_values("mean").drop_duplicates("cell")[["cell", "estimator"]])
 
 
 def design_matrix(claim: Claim, columns: pd.DataFrame) -> Floats:
@@ -123,6 +130,6 @@ def _estimate(claim: Claim, rows: pd.DataFrame) -> Estimates:
         samples = cell["value"].to_numpy().reshape(shape)
         if claim.kind == "tolerance":
             samples = np.abs(samples)
-        baseline = cell["baseline"].to_numpy().reshape(shape) if claim.relative_to else None
+        baseline = cell["baseline"].to_numpy().reshape(shape) if claim.rivals else None
         cells.append(estimate_cell(samples, statistic, rng, baseline))
     return Estimates(cells)

@@ -8,6 +8,7 @@ from topicrates.estimators.gibbs import GibbsLDA
 from topicrates.estimators.lsi import LSI
 from topicrates.estimators.moments import ObservableOperator, TensorPower
 from topicrates.estimators.plsi import PLSI
+from topicrates.estimators.refined import TopicScoreRefined
 from topicrates.estimators.registry import ESTIMATORS, make_estimator
 from topicrates.estimators.spoc import SPOC
 from topicrates.estimators.thresholded_topic_score import ThresholdedTopicScore
@@ -43,5 +44,6 @@ __all__ = [
     "Top",
     "TopicModel",
     "TopicScore",
+    "TopicScoreRefined",
     "make_estimator",
 ]

@@ -25,18 +25,20 @@ def top_eigenpairs(
     rng: np.random.Generator,
     guess: Floats | None = None,
     tolerance: float = TOLERANCE,
+    n_spare: int = 0,
 ) -> tuple[Floats, Floats]:
     """The `count` algebraically largest eigenvalues, largest first, and their vectors (size x count).
 
     `operator` maps a size x b block to its product. `guess` holds columns near the wanted space.
-    Each pair's residual ends below `tolerance` times its eigenvalue.
+    Each pair's residual ends below `tolerance` times its eigenvalue. Up to `n_spare` further values
+    follow the eigenvalues: they are not converged, and bound the next ones from below.
     """
     n_guessed = 0 if guess is None else guess.shape[1]
     width = WIDTH * max(1, -(-n_guessed // WIDTH))
     capacity = 2 * count + 10 * width
     if size <= capacity + width:
         values, vectors = np.linalg.eigh(operator(np.eye(size)))
-        return values[::-1][:count], vectors[:, ::-1][:, :count]
+        return values[::-1][: count + n_spare], vectors[:, ::-1][:, :count]
 
     # Vectors are rows here, so that the basis so far is one contiguous slice.
     basis, projected, used = np.empty((capacity, size)), np.zeros((capacity, capacity)), 0
@@ -62,7 +64,7 @@ def top_eigenpairs(
             # An exhausted Krylov space can lack copies of a repeated eigenvalue: try fresh directions.
             is_complete = not is_exhausted or count <= width or np.allclose(wanted, previous, atol=floor)
             if is_complete and np.all(squared_errors <= (tolerance * np.abs(wanted) + floor) ** 2):
-                return wanted, basis[:used].T @ rotation[:, :count]
+                return values[: count + n_spare], basis[:used].T @ rotation[:, :count]
             previous = wanted
         if used + width > capacity:
             kept = count + 2 * width

@@ -17,6 +17,7 @@ class Embedding:
     """The K leading left singular vectors Xi of M^(-1/2) D, and R (equation 10)."""
 
     singular_values: Floats  # K
+    next_value: float  # a lower bound on singular value K + 1
     singular_vectors: Floats  # p x K
     points: Floats  # p x (K - 1)
     landmarks: Floats  # the points that vertex hunting sees: rare words count as one meta-word
@@ -51,7 +52,8 @@ def embed_words(
 
     # Unlinked groups can share their top eigenvalue, and the block must be wide enough to hold them all.
     guess = root * np.column_stack([np.ones(len(root)), rng.random((len(root), n_groups - 1))])
-    values, xi = top_eigenpairs(operator, len(root), n_topics, rng, guess, tolerance)
+    values, xi = top_eigenpairs(operator, len(root), n_topics, rng, guess, tolerance, n_spare=1)
+    values, next_value = values[:n_topics], float(np.sqrt(values[n_topics:].max(initial=0)))
     rank = int((values > RANK_TOLERANCE * values[0]).sum())
     if rank < n_topics:
         raise ValueError(
@@ -67,7 +69,9 @@ def embed_words(
         folded = gram_product(counts, doc_scale, (xi / root)[merged_word]) / values
         xi = np.where(is_rare[:, None], folded / np.sqrt(word_scale)[:, None], xi[merged_word])
     xi = xi @ rotation
-    return Embedding(np.sqrt(values), xi, xi[:, 1:] / xi[:, :1], landmarks[:, 1:] / landmarks[:, :1])
+    return Embedding(
+        np.sqrt(values), next_value, xi, xi[:, 1:] / xi[:, :1], landmarks[:, 1:] / landmarks[:, :1]
+    )
 
 
 def _merge_columns(counts: csr_array, merged_word: Numbers) -> csr_array:

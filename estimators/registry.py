@@ -10,6 +10,7 @@ from topicrates.estimators.gibbs import GibbsLDA
 from topicrates.estimators.lsi import LSI
 from topicrates.estimators.moments import ObservableOperator, TensorPower
 from topicrates.estimators.plsi import PLSI
+from topicrates.estimators.refined import TopicScoreRefined
 from topicrates.estimators.spoc import SPOC
 from topicrates.estimators.thresholded_topic_score import ThresholdedTopicScore
 from topicrates.estimators.top import SparseTop, Top
@@ -20,6 +21,7 @@ from topicrates.estimators.yardsticks import CorpusFrequency, OracleVertices, Or
 
 ESTIMATORS: dict[str, type[TopicModel]] = {
     "topic-score": TopicScore,
+    "topic-score-refined": TopicScoreRefined,
     "thresholded-topic-score": ThresholdedTopicScore,
     "anchor-words": AnchorWords,
     "anchor-words-lp": AnchorWordsLP,

@@ -42,7 +42,7 @@ class Columns:
 
     def _check_claim(self, claim: Claim) -> None:
         with _naming(f"claim {claim.name}"):
-            self._check_labels([claim.estimator, claim.relative_to])
+            self._check_labels([claim.estimator, *claim.rivals])
             if claim.table is not None and claim.table not in TABLES:
                 raise ValueError(unknown("table", claim.table, TABLES))
             self._check_names(claim.formulas, TABLES[claim.table] if claim.table else ())

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicrates.analysis.formula import check_names, evaluate
 from topicrates.estimators.registry import make_estimator
 from topicrates.experiments.plugins import Plugin
+from topicrates.simulate.model import Model
 from topicrates.simulate.truth import Floats, Truth
 
 
@@ -22,17 +24,17 @@ class Method:
     plugin: Plugin | None = None
     where: str | None = None
 
-    def check(self) -> None:
+    def check(self, model: Model) -> None:
         """Raise ValueError for options that the estimator does not take."""
         if self.plugin is None:
             try:
-                make_estimator(self.name, **self._arguments(2))
+                make_estimator(self.name, **self._arguments(model))
             except ImportError as error:
                 raise ValueError(f"{self.name}: {error}") from None
             return
         with self.plugin.visit() as target:
             signature, is_class = inspect.signature(target), inspect.isclass(target)
-        options = {name: value for name, value in self.options.items() if name != "n_topics"}
+        options = {name: value for name, value in self._arguments(model).items() if name != "n_topics"}
         try:
             if is_class:
                 signature.bind_partial(**options)
@@ -42,14 +44,17 @@ class Method:
             call = "cls(**options)" if is_class else "fit(counts, n_topics, rng, **options)"
             raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
 
-    def _arguments(self, n_topics: int) -> dict[str, Any]:
-        """The options, with the true K unless they give another, or "auto" (TOML has no None)."""
-        given = self.options.get("n_topics", n_topics)
-        return {**self.options, "n_topics": None if given == "auto" else given}
+    def _arguments(self, model: Model) -> dict[str, Any]:
+        """The options for one cell, with the true K unless they give another, or "auto" (TOML has no None)."""
+        options = {name: _in_cell(value, model) for name, value in self.options.items()}
+        given = options.get("n_topics", model.n_topics)
+        return {**options, "n_topics": None if given == "auto" else given}
 
-    def fit(self, counts: csr_array, truth: Truth, rng: np.random.Generator) -> tuple[Any, Floats]:
+    def fit(
+        self, counts: csr_array, model: Model, truth: Truth, rng: np.random.Generator
+    ) -> tuple[Any, Floats]:
         """The fitted estimator (None for a function) and its topics."""
-        options = self._arguments(len(truth.topics))
+        options = self._arguments(model)
         if self.plugin is None:
             estimator = make_estimator(self.name, **{"random_state": rng, **options})
             seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
@@ -64,6 +69,16 @@ class Method:
         fitted.fit(counts)
         # scikit-learn's own topic models leave components_ unscaled.
         return fitted, _as_topics(fitted.components_, n_topics, counts.shape[1], rescale=True)
+
+
+def _in_cell(value: Any, model: Model) -> Any:
+    """`value`, or for { formula = "..." } the formula's value in the model's settings."""
+    if not (isinstance(value, dict) and list(value) == ["formula"]):
+        return value
+    settings = model.model_dump(exclude_none=True)
+    check_names(str(value["formula"]), settings)
+    number = float(evaluate(str(value["formula"]), settings))
+    return int(number) if number.is_integer() else number
 
 
 def _as_topics(result: Any, n_topics: int | None, n_words: int, rescale: bool = False) -> Floats:

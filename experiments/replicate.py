@@ -67,7 +67,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
     stage, rng = "error", task.rng(FIT_STREAM)
     try:
         start = time.perf_counter()
-        fitted, topics = method.fit(counts, population.truth, rng)
+        fitted, topics = method.fit(counts, task.model, population.truth, rng)
         values, tables = {"seconds": time.perf_counter() - start, "topics_found": len(topics)}, {}
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)

@@ -105,6 +105,7 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
     metrics = _metrics(file, list(cells[0].values), folder)
     study = Study(name, text, file, cells, methods, metrics, file.with_default(labels[0]))
     for method in methods:
+        method.check(cells[0].model)
         check_names(method.where or "1", cells[0].values)
         if method.where and not any(evaluate(method.where, cell.values) for cell in cells):
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
@@ -134,7 +135,6 @@ def _methods(entry: Any, folder: Path) -> list[Method]:
         chosen = dict(zip(sweeps, choice, strict=True))
         suffix = f"({', '.join(f'{key}={chosen[key]}' for key in shown)})" if shown else ""
         methods.append(Method((label or name) + suffix, name, chosen, plugin, where))
-        methods[-1].check()
     return methods
 
 

@@ -87,6 +87,8 @@ def test_pairing_cancels_shared_noise():
     runs = pd.concat([synthetic("2", noise=1), synthetic("1", noise=1, estimator="b")])
     interval = finding(runs, relative_to="b", level=2.0).interval
     assert (interval.low, interval.high) == pytest.approx((2, 2))
+    runs = pd.concat([runs, synthetic("0.25", noise=1, estimator="c").query("n_words == 100")])
+    assert finding(runs, relative_to=["b", "c"], level=2.0).interval.estimate == pytest.approx((2 * 8) ** 0.5)
 
 
 @pytest.mark.parametrize("status", ["error: no", "missing"])

@@ -30,6 +30,7 @@ def test_rows_are_paired_on_the_cells_that_both_ran(results):
     table = comparison_table(COMPARISON, results).set_index(["panel", "estimator"])
     slow = table.loc["all", "slow"]
     assert (slow["cells"], slow["cells_outside_assumptions"]) == (8, 4)
+    assert table.loc["all", "cells_best"].tolist() == [12, 0, 0]
     assert slow["ratio"] == pytest.approx(2)
     assert (slow["difference"], slow["difference_se"]) == pytest.approx(
         (slow["mean"] / 2, slow["mean_se"] / 2)
