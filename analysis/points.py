@@ -30,8 +30,11 @@ def column(formula: str, table: pd.DataFrame) -> Floats:
 def select_runs(claim: Claim, results: Results) -> pd.DataFrame:
     """The planned runs of the claim's estimators in its cells, failed and missing ones included."""
     runs = results.runs[results.runs["estimator"].isin([claim.estimator, *claim.rivals])]
-    for side in filter(None, ([claim.estimator], claim.rivals)):
-        runs = runs[runs["cell"].isin(runs.loc[runs["estimator"].isin(side), "cell"])]
+    is_own = runs["estimator"] == claim.estimator
+    cells = set(runs["cell"][is_own])
+    if claim.rivals:
+        cells &= set(runs["cell"][runs["estimator"].isin(claim.rivals)])
+    runs = runs[runs["cell"].isin(cells)]
     if claim.where is not None and not names_in(claim.where) <= set(runs.columns):
         return runs  # a rule on a table's columns picks points, later
     return runs_where(runs, claim.where, results.properties)

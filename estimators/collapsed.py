@@ -37,7 +37,10 @@ def refine_topics(
     def run(pseudo_counts: Floats, alpha: Floats, scale: Floats, own: float) -> Floats:
         nonlocal by_word
         table = padded(np.stack([alpha, scale]), np.float32)
-        new_by_word, pulls = aligned_zeros(*by_word.shape, np.float32), np.zeros((3, by_word.shape[1]))
+        new_by_word, pulls = (
+            aligned_zeros(len(by_word), by_word.shape[1], np.float32),
+            np.zeros((3, by_word.shape[1])),
+        )
         pseudo = pseudo_counts.astype(np.float32)
         _update(*parts, shares, by_doc, by_word, new_by_word, pseudo, relative, table, own, pulls)
         by_word = new_by_word

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
@@ -26,9 +27,8 @@ def check_counts(counts: Any) -> csr_array:
     smallest = matrix.data.min(initial=1)
     if smallest < 0:
         raise ValueError(f"Negative values in data: counts cannot be negative, but one is {smallest}")
-    is_small = matrix.dtype.kind != "f" and (matrix.dtype == np.int32 or matrix.sum() <= MAX_INT32)
     parts = (
-        np.ascontiguousarray(matrix.data, np.int32 if is_small else np.float64),
+        _narrowed(matrix.data),
         np.ascontiguousarray(matrix.indices, np.int32),
         np.ascontiguousarray(matrix.indptr, np.int32),
     )
@@ -38,6 +38,15 @@ def check_counts(counts: Any) -> csr_array:
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
     return matrix
+
+
+def _narrowed(data: Numbers) -> Numbers:
+    """Whole numbers as int32, so that the type they came in never changes a result."""
+    if data.dtype == np.int32:
+        return np.ascontiguousarray(data)
+    if data.max(initial=0) <= MAX_INT32 and np.array_equal(whole := data.astype(np.int32), data):
+        return whole
+    return np.ascontiguousarray(data, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +89,15 @@ class Corpus:
         return full
 
 
-def gram_product(counts: csr_array, doc_scale: Floats, block: Floats) -> Floats:
+def gram_product(
+    counts: csr_array, doc_scale: Floats, block: Floats, precision: DTypeLike = np.float64
+) -> Floats:
     """X' diag(doc_scale) X block, in one pass over the counts X for each eight columns of `block`."""
-    product = np.empty(block.shape)
+    product = np.empty_like(block, np.float64)
     for start in range(0, block.shape[1], WIDTH):
         panel = block[:, start : start + WIDTH]
-        sums = aligned_zeros(len(block), WIDTH)
-        _gram_pass(counts.indptr, counts.indices, counts.data, doc_scale, padded(panel), sums)
+        sums = aligned_zeros(len(block), WIDTH, precision)
+        _gram_pass(counts.indptr, counts.indices, counts.data, doc_scale, padded(panel, precision), sums)
         product[:, start : start + WIDTH] = sums[:, : panel.shape[1]]
     return product
 
@@ -102,10 +113,7 @@ def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[
     lengths, sums = np.zeros(indptr.size - 1), np.zeros((n_words, 2))
     for i in range(lengths.size):
         start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
-        length = 0.0
-        for entry in range(start, stop):
-            length += data[entry]
-        lengths[i] = length
+        lengths[i] = length = data[start:stop].sum()
         inverse = 1 / length if length else 0.0
         for entry in range(start, stop):
             word, frequency = np.uint32(indices[entry]), data[entry] * inverse
@@ -118,16 +126,26 @@ def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[
 def _gram_pass(
     indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, panel: Floats, sums: Floats
 ) -> None:
-    zero = spread(panel, 0.0)
+    zero, values = spread(panel, 0.0), np.empty(np.diff(indptr).max(), panel.dtype)
     for i in range(doc_scale.size):
         start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
-        score = zero
-        for entry in range(start, stop):
-            score = multiply_add(spread(panel, data[entry]), load(panel, indices[entry] * WIDTH), score)
-        score = multiply_add(spread(panel, doc_scale[i]), score, zero)
-        for entry in range(start, stop):
-            place = indices[entry] * WIDTH
-            store(sums, place, multiply_add(spread(panel, data[entry]), score, load(sums, place)))
+        words, size = indices[start:stop], np.int64(stop) - np.int64(start)
+        row = data[start:stop]
+        for t in range(size):
+            values[t] = row[t]
+        # Two sums run at once, since each addition must wait for the one before.
+        even, odd = zero, zero
+        for pair in range(size >> 1):
+            t, u = np.uint64(2 * pair), np.uint64(2 * pair + 1)
+            even = multiply_add(spread(panel, values[t]), load(panel, words[t] * WIDTH), even)
+            odd = multiply_add(spread(panel, values[u]), load(panel, words[u] * WIDTH), odd)
+        if size & 1:
+            even = multiply_add(spread(panel, values[size - 1]), load(panel, words[size - 1] * WIDTH), even)
+        scale = spread(panel, doc_scale[i])
+        score = multiply_add(scale, even, multiply_add(scale, odd, zero))
+        for entry in range(size):
+            place = words[entry] * WIDTH
+            store(sums, place, multiply_add(spread(panel, values[entry]), score, load(sums, place)))
 
 
 @njit(cache=True)

@@ -117,7 +117,7 @@ class Truncated:
 def fit_mixture(points: Floats, variances: Floats, n_rounds: int) -> Mixture:
     """Fit to p x (K - 1) points, each coordinate of which has its point's variance."""
     noise, n_topics = variances[:, None], points.shape[1] + 1
-    centre, scatter = _moments(points, noise, np.ones_like(noise), np.median(noise))
+    centre, scatter = _moments(points, noise, np.ones_like(noise), np.median(noise, axis=0))
     # Shrinking first keeps SPA from choosing the noisiest point instead of the outermost.
     shrunk = (points - centre) * scatter / (scatter + noise)
     vertices = centre + shrunk[successive_projection(lifted(shrunk / np.sqrt(scatter) / 10), n_topics)]

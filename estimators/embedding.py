@@ -9,6 +9,7 @@ from topicrates.estimators.arrays import Floats, Numbers
 from topicrates.estimators.corpus import count_word_groups, gram_product
 from topicrates.estimators.eigen import TOLERANCE, top_eigenpairs
 
+SINGLE_PRECISION = 1e-4  # tolerances from here up cannot see the rounding error of float32
 RANK_TOLERANCE = 1e-11  # on squared singular values, relative to the largest
 
 
@@ -47,14 +48,16 @@ def embed_words(
     if n_groups > n_topics:
         raise _disconnected(n_groups, n_topics)
 
+    precision = np.float32 if tolerance >= SINGLE_PRECISION and counts.dtype == np.int32 else np.float64
+
     def operator(block: Floats) -> Floats:
-        return gram_product(merged, doc_scale, block / root) / root
+        return gram_product(merged, doc_scale, block / root, precision) / root
 
     # Unlinked groups can share their top eigenvalue, and the block must be wide enough to hold them all.
     guess = root * np.column_stack([np.ones(len(root)), rng.random((len(root), n_groups - 1))])
     values, xi = top_eigenpairs(operator, len(root), n_topics, rng, guess, tolerance, n_spare=1)
     values, next_value = values[:n_topics], float(np.sqrt(values[n_topics:].max(initial=0)))
-    rank = int((values > RANK_TOLERANCE * values[0]).sum())
+    rank = int((values > values[0] * (RANK_TOLERANCE if precision is np.float64 else 1e-5)).sum())
     if rank < n_topics:
         raise ValueError(
             f"the simplex is degenerate: the counts have rank {rank}, less than n_topics = {n_topics}"

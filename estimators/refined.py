@@ -17,14 +17,14 @@ MIN_DOCS = 5  # words in fewer documents would draw singular vectors onto themse
 TOLERANCE = 1e-3
 EDGE_SLACK = 1.25
 N_ROUNDS = 15
-N_PASSES = 20
-FLAT_PRIOR = 0.5  # with it the collapsed update is close to maximum likelihood
+N_PASSES = 40
+FLAT_PRIOR = 0.1  # with it the collapsed update is close to maximum likelihood
 
 # How far to trust the likelihood, set on a development panel. Disagreements are in units of the
 # spectral noise variance: up to these sizes they are the likelihood's gain, and beyond them its bias.
-FULL_GAIN, FULL_WEIGHT = 0.18, 0.8  # about single words
-SIMPLEX_GAIN, SIMPLEX_WEIGHT = 0.03, 0.6  # about everything, the simplex included
-PURE_ALPHA = 0.3  # below this total, documents are so pure that the likelihood adds nothing
+FULL_GAIN, FULL_WEIGHT = 0.18, 1.0  # about single words
+SIMPLEX_GAIN, SIMPLEX_WEIGHT = 0.03, 0.8  # about everything, the simplex included
+PURE_ALPHA = 0.05  # below this total, documents are so pure that the likelihood adds nothing
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

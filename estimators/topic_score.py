@@ -7,12 +7,14 @@ import numpy as np
 from topicrates.estimators.arrays import Floats, Numbers, clip_to_simplex
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
+from topicrates.estimators.eigen import TOLERANCE
 from topicrates.estimators.embedding import Embedding, embed_words
 from topicrates.estimators.simplex import barycentric
 from topicrates.estimators.vertex_hunting import VERTEX_HUNTERS
 
 NORMALIZATIONS = ("length", "mean", "none")
 ENOUGH_TOKENS = 30
+EXACT_UP_TO = 500_000  # nonzero counts
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -25,6 +27,8 @@ class TopicScore(TopicModel):
     vertex_hunter : a key of `VERTEX_HUNTERS`.
     merge_below : words whose M(j, j) is under this fraction of the mean form one meta-word
         (Remark 1); 0 turns this off. "auto" is the paper's 0.05, but spares words of 30 tokens or more.
+    tolerance : of the singular vectors. By default they are exact to 1e-9 on up to 500,000 nonzero counts,
+        and beyond that to a small fraction of their sampling error.
 
     Attributes
     ----------
@@ -48,12 +52,15 @@ class TopicScore(TopicModel):
     normalization: str = "length"
     vertex_hunter: str = "spa"
     merge_below: float | str = "auto"
+    tolerance: float | None = None
 
     def check_options(self) -> None:
         super().check_options()
         check_whole("n_topics", self.n_topics, 2)
         check_choice("normalization", self.normalization, NORMALIZATIONS)
         check_choice("vertex_hunter", self.vertex_hunter, VERTEX_HUNTERS)
+        if self.tolerance is not None:
+            check_number("tolerance", self.tolerance, 1e-14, 1)
         if self.merge_below != "auto":
             check_number("merge_below", self.merge_below, 0, 1)
 
@@ -62,7 +69,15 @@ class TopicScore(TopicModel):
         scales = {"length": corpus.noise, "mean": corpus.frequencies, "none": np.ones(corpus.n_words)}
         scale = scales[self.normalization]
         is_rare = rare_words(corpus, self.merge_below)
-        embedding = embed_words(corpus.counts, corpus.lengths**-2, scale, is_rare, self.n_topics, rng)
+        embedding = embed_words(
+            corpus.counts,
+            corpus.lengths**-2,
+            scale,
+            is_rare,
+            self.n_topics,
+            rng,
+            self.tolerance or solver_tolerance(corpus),
+        )
         self.word_scale_ = corpus.expand(scale)
         self.singular_values_ = embedding.singular_values
         self.singular_vectors_ = corpus.expand(embedding.singular_vectors)
@@ -77,6 +92,14 @@ class TopicScore(TopicModel):
 
     def _find_vertices(self, embedding: Embedding, rng: np.random.Generator) -> Floats:
         return VERTEX_HUNTERS[self.vertex_hunter](embedding.landmarks, self.n_topics, rng)
+
+
+def solver_tolerance(corpus: Corpus) -> float:
+    """Exact where that is cheap or the input has no noise; else under 2% of the sampling error."""
+    if corpus.counts.nnz <= EXACT_UP_TO or corpus.counts.dtype != np.int32:
+        return TOLERANCE
+    # No singular vector but the first has an error below sqrt(p / tokens).
+    return min(0.02 * (corpus.n_words / corpus.lengths.sum()) ** 0.5, 2e-3)
 
 
 def rare_words(corpus: Corpus, merge_below: float | str) -> Numbers:

@@ -45,7 +45,7 @@ class Method:
             raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
 
     def _arguments(self, model: Model) -> dict[str, Any]:
-        """The options for one cell, with the true K unless they give another, or "auto" (TOML has no None)."""
+        """A cell's options, with the true K unless they give another, or "auto" (TOML has no None)."""
         options = {name: _in_cell(value, model) for name, value in self.options.items()}
         given = options.get("n_topics", model.n_topics)
         return {**options, "n_topics": None if given == "auto" else given}

@@ -39,6 +39,7 @@ def inflated(trial):
 def test_the_gate_fails_on(edits, refuted, confirmed, tmp_path):
     (tmp_path / "faults.py").write_text(FAULTS)
     text = shipped_studies()["gate"].read_text("utf-8")
+    text = text.partition('[[claims]]\nname = "refined')[0].replace(', "topic-score-refined"', "")
     for old, new in edits.items():
         assert old in text
         text = text.replace(old, new)

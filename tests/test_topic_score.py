@@ -170,3 +170,10 @@ def test_rare_anchors_with_many_tokens_are_not_merged():
         l1(fit(counts).components_, truth.topics)
         < l1(fit(counts, merge_below=0.05).components_, truth.topics) / 3
     )
+
+
+def test_the_quick_solver_errs_far_below_the_sampling_error():
+    truth, counts = corpus_of(n_words=3000, n_docs=8000, frequencies="zipf")
+    quick, exact = (fit(counts, tolerance=tolerance).components_ for tolerance in (None, 1e-10))
+    assert 0 < l1(quick, exact) < 0.01 * l1(exact, truth.topics)
+    np.testing.assert_array_equal(fit(counts.astype(float)).components_, quick)
