@@ -1,8 +1,6 @@
 """Regressions, verdicts, figures and reports. Reads stored tables and never fits an estimator."""
 
-from topicrates.analysis.claims import Claim
-from topicrates.analysis.report import Report
-from topicrates.analysis.results import Results
-from topicrates.analysis.verdicts import Finding, judge, verdict_table
+import lazy_loader
 
-__all__ = ["Claim", "Finding", "Report", "Results", "judge", "verdict_table"]
+# The public names are in __init__.pyi. Each loads when first used, so that processes start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,6 @@
 """Argument parsing. Commands import what they need, so that `--help` is quick."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,7 @@ def run_and_show(options: dict[str, Any]) -> bool:
 
         report = run_study(**options)
     click.echo(describe_report(report))
+    gc.freeze()  # spares a last collection at exit
     return report.passed
 
 

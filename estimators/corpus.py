@@ -7,7 +7,6 @@ import numpy as np
 from numba import njit
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
-from sklearn.utils import check_array
 
 from topicrates.estimators.arrays import Floats, Ints, Numbers
 from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store
@@ -20,6 +19,8 @@ def check_counts(counts: Any) -> csr_array:
 
     Fractional entries are allowed, so that expected counts can serve as noiseless input.
     """
+    from sklearn.utils import check_array  # slow to import, and the runner's driver never gets here
+
     matrix = csr_array(check_array(counts, accept_sparse="csr", input_name="counts"))
     if max(matrix.nnz, *matrix.shape) > MAX_INT32:
         raise ValueError(f"counts has {matrix.nnz:,} entries; the limit is {MAX_INT32:,}")

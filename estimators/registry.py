@@ -1,49 +1,46 @@
-"""Estimators by name."""
+"""Estimators by name. Each is imported when first used, since scikit-learn takes a second to load."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from topicrates.estimators.anchor_topics import AnchorTopics
-from topicrates.estimators.anchor_words import AnchorWords
-from topicrates.estimators.anchor_words_lp import AnchorWordsLP
-from topicrates.estimators.base import TopicModel
-from topicrates.estimators.gibbs import GibbsLDA
-from topicrates.estimators.lsi import LSI
-from topicrates.estimators.moments import ObservableOperator, TensorPower
-from topicrates.estimators.plsi import PLSI
-from topicrates.estimators.refined import TopicScoreRefined
-from topicrates.estimators.spoc import SPOC
-from topicrates.estimators.thresholded_topic_score import ThresholdedTopicScore
-from topicrates.estimators.top import SparseTop, Top
-from topicrates.estimators.topic_score import TopicScore
-from topicrates.estimators.tsvd import ThresholdedSVD
-from topicrates.estimators.wrappers import LDA, NMF
-from topicrates.estimators.yardsticks import CorpusFrequency, OracleVertices, OracleWeights
+if TYPE_CHECKING:
+    from topicrates.estimators.base import TopicModel
 
-ESTIMATORS: dict[str, type[TopicModel]] = {
-    "topic-score": TopicScore,
-    "topic-score-refined": TopicScoreRefined,
-    "thresholded-topic-score": ThresholdedTopicScore,
-    "anchor-words": AnchorWords,
-    "anchor-words-lp": AnchorWordsLP,
-    "anchortopics": AnchorTopics,
-    "tsvd": ThresholdedSVD,
-    "top": Top,
-    "sparse-top": SparseTop,
-    "observable-operator": ObservableOperator,
-    "tensor-power": TensorPower,
-    "lsi": LSI,
-    "spoc": SPOC,
-    "plsi": PLSI,
-    "lda": LDA,
-    "lda-gibbs": GibbsLDA,
-    "nmf": NMF,
-    "oracle-vertices": OracleVertices,
-    "oracle-weights": OracleWeights,
-    "corpus-frequency": CorpusFrequency,
+# Name -> (module, class).
+ESTIMATORS = {
+    "topic-score": ("topic_score", "TopicScore"),
+    "topic-score-refined": ("refined", "TopicScoreRefined"),
+    "thresholded-topic-score": ("thresholded_topic_score", "ThresholdedTopicScore"),
+    "anchor-words": ("anchor_words", "AnchorWords"),
+    "anchor-words-lp": ("anchor_words_lp", "AnchorWordsLP"),
+    "anchortopics": ("anchor_topics", "AnchorTopics"),
+    "tsvd": ("tsvd", "ThresholdedSVD"),
+    "top": ("top", "Top"),
+    "sparse-top": ("top", "SparseTop"),
+    "observable-operator": ("moments", "ObservableOperator"),
+    "tensor-power": ("moments", "TensorPower"),
+    "lsi": ("lsi", "LSI"),
+    "spoc": ("spoc", "SPOC"),
+    "plsi": ("plsi", "PLSI"),
+    "lda": ("wrappers", "LDA"),
+    "lda-gibbs": ("gibbs", "GibbsLDA"),
+    "nmf": ("wrappers", "NMF"),
+    "oracle-vertices": ("yardsticks", "OracleVertices"),
+    "oracle-weights": ("yardsticks", "OracleWeights"),
+    "corpus-frequency": ("yardsticks", "CorpusFrequency"),
 }
+NEED_EXTRAS = {"anchortopics", "lda-gibbs"}
 
 
-def make_estimator(name: str, **options: Any) -> TopicModel:
+def estimator_module(name: str) -> str:
+    return f"topicrates.estimators.{ESTIMATORS[name][0]}"
+
+
+def estimator_class(name: str) -> "type[TopicModel]":
+    return getattr(import_module(estimator_module(name)), ESTIMATORS[name][1])
+
+
+def make_estimator(name: str, **options: Any) -> "TopicModel":
     """An unfitted estimator. Raises ValueError for an unknown name or option, or a bad value.
 
     >>> make_estimator("topic-score", n_topics=4, vertex_hunter="svs")
@@ -51,7 +48,7 @@ def make_estimator(name: str, **options: Any) -> TopicModel:
     """
     if name not in ESTIMATORS:
         raise ValueError(f"unknown estimator {name!r}; choose from {', '.join(ESTIMATORS)}")
-    estimator = ESTIMATORS[name]()
+    estimator = estimator_class(name)()
     known = estimator.get_params()
     for option in options:
         if option not in known:

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from topicrates.analysis.report import Report
 from topicrates.analysis.tables import verdict_lines
-from topicrates.estimators.registry import ESTIMATORS
+from topicrates.estimators.registry import ESTIMATORS, estimator_class
 from topicrates.experiments.metrics import METRICS
 from topicrates.experiments.study import shipped_studies
 from topicrates.simulate.model import Model
@@ -34,7 +34,7 @@ def describe_catalogue() -> str:
     studies = {name: tomllib.loads(path.read_text("utf-8")) for name, path in shipped_studies().items()}
     sections = {
         "studies": {name: study["title"] for name, study in studies.items()},
-        "estimators": {name: _summary(estimator) for name, estimator in ESTIMATORS.items()},
+        "estimators": {name: _summary(estimator_class(name)) for name in ESTIMATORS},
         "metrics": {name: _summary(metric) for name, metric in METRICS.items()},
         "models": {name: _setting(field) for name, field in Model.model_fields.items()},
     }

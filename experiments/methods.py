@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicrates.analysis.formula import check_names, evaluate
-from topicrates.estimators.registry import make_estimator
+from topicrates.estimators.registry import NEED_EXTRAS, make_estimator
 from topicrates.experiments.plugins import Plugin
 from topicrates.simulate.model import Model
 from topicrates.simulate.truth import Floats, Truth
@@ -28,7 +28,8 @@ class Method:
         """Raise ValueError for options that the estimator does not take."""
         if self.plugin is None:
             try:
-                make_estimator(self.name, **self._arguments(model))
+                if self.options or self.name in NEED_EXTRAS:  # else there is no need to import it
+                    make_estimator(self.name, **self._arguments(model))
             except ImportError as error:
                 raise ValueError(f"{self.name}: {error}") from None
             return

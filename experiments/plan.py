@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.report import Outputs
 from topicrates.analysis.results import MISSING, Results
-from topicrates.estimators.registry import ESTIMATORS
+from topicrates.estimators.registry import estimator_module
 from topicrates.experiments.columns import RECORDED
 from topicrates.experiments.fingerprint import digest, module_digest, plugin_digest
 from topicrates.experiments.methods import Method
@@ -84,7 +84,7 @@ def make_plan(study: Study) -> Plan:
 def _method_recipe(method: Method) -> list[Any]:
     if method.plugin is not None:
         return [plugin_digest(method.plugin), method.options]
-    return [method.name, module_digest(ESTIMATORS[method.name].__module__), method.options]
+    return [method.name, module_digest(estimator_module(method.name)), method.options]
 
 
 def assemble(plan: Plan, stored: dict[RowKey, Outcome]) -> Results:

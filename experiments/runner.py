@@ -3,6 +3,7 @@
 import queue
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
@@ -56,6 +57,7 @@ def compute(tasks: list[Task], plan: Plan, store: Store, jobs: int, progress: bo
     with bar, ThreadPoolExecutor(1) as background:
         try:
             sweep = background.submit(parallel, (delayed(supervisor.run)(task, report) for task in tasks))
+            import_module("topicrates.analysis.figures")  # needed next, and the workers are still starting
             while not sweep.done():
                 with suppress(TimeoutError):
                     sweep.result(COMMIT_SECONDS)

@@ -4,7 +4,6 @@ import numpy as np
 
 from topicrates.estimators.arrays import clip_to_simplex
 from topicrates.estimators.simplex import successive_projection
-from topicrates.estimators.topic_score import TopicScore
 from topicrates.experiments.trial import Trial, match_topics, procrustes
 from topicrates.simulate.population import divide
 
@@ -33,6 +32,8 @@ def vertex_max(trial: Trial) -> float:
 
 def l1_noiseless(trial: Trial) -> float:
     """The l1 error of Topic-SCORE on the expected counts: any floor of the design. Forms them densely."""
+    from topicrates.estimators.topic_score import TopicScore  # the driver does without scikit-learn
+
     truth = trial.truth
     if truth.weights.shape[0] * truth.topics.shape[1] > MAX_DENSE:
         raise ValueError(f"expected counts are dense, so n p may be at most {MAX_DENSE:,}")
