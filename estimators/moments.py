@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numba import njit
 
-from topicrates.estimators.arrays import Floats
+from topicrates.estimators.arrays import Floats, Numbers
 from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.eigen import Operator, top_eigenpairs
@@ -16,6 +17,7 @@ from topicrates.estimators.triples import MIN_LENGTH, cube, placements, project_
 
 MAX_TOPICS = 100  # the whitened moment has K^3 entries, and the power method costs K^5
 EIGEN_TOLERANCE = 1e-6  # far below sampling error; the K-th eigenvalue often lies close to the noise
+SEARCH_TOLERANCE = 1e-4  # the error in lambda, by which starts are ranked, is about its square
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +74,11 @@ def decompose_tensor(
     values, directions, converged = np.empty(size), np.empty((size, size)), True
     floor = FLAT * np.linalg.norm(tensor)
     for k in range(size):
-        ends, _ = _power_iterate(tensor, _unit_rows(n_starts, size, rng), max_steps, tolerance)
-        best = (_contract(tensor, ends) * ends).sum(axis=1).argmax()
-        end, has_settled = _power_iterate(tensor, ends[[best]], max_steps, tolerance)
-        value = (_contract(tensor, end) * end).sum()
+        folded = _fold(tensor)
+        ends = _search(folded, _unit_rows(n_starts, size, rng), max_steps, tolerance)
+        best = (_contract(folded, ends) * ends).sum(axis=1).argmax()
+        end, has_settled = _power_iterate(folded, ends[[best]], max_steps, tolerance)
+        value = (_contract(folded, end) * end).sum()
         if not abs(value) > floor:
             raise ValueError(f"the third moment has {k} components, under n_topics = {size}")
         values[k], directions[k] = abs(value), np.sign(value) * end[0]
@@ -84,19 +87,51 @@ def decompose_tensor(
     return values, directions, converged
 
 
-def _power_iterate(tensor: Floats, rows: Floats, max_steps: int, tolerance: float) -> tuple[Floats, bool]:
+def _search(folded: Floats, starts: Floats, max_steps: int, tolerance: float) -> Floats:
+    """Where each start ends, roughly: the ends are only ranked, and the best is then refined."""
+    rough = (folded / (np.abs(folded).max() or 1)).astype(np.float32)
+    ends, _ = _power_iterate(rough, starts.astype(np.float32), max_steps, max(tolerance, SEARCH_TOLERANCE))
+    return ends.astype(float)
+
+
+def _power_iterate(
+    folded: Numbers, starts: Numbers, max_steps: int, tolerance: float
+) -> tuple[Numbers, bool]:
+    """Each row steps until it has settled. Returns the ends, and whether all did."""
+    ends, moving = starts.copy(), np.arange(len(starts))
     for _ in range(max_steps):
-        previous, rows = rows, _contract(tensor, rows)
-        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(float).tiny)
-        if np.abs(rows - previous).max() <= tolerance:
-            return rows, True
-    return rows, False
+        previous = ends[moving]
+        rows = _contract(folded, previous)
+        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(rows.dtype).tiny)
+        ends[moving] = rows
+        moving = moving[np.abs(rows - previous).max(axis=1) > tolerance]
+        if not moving.size:
+            return ends, True
+    return ends, False
 
 
-def _contract(tensor: Floats, rows: Floats) -> Floats:
+def _fold(tensor: Floats) -> Floats:
+    """T_abc for b <= c, as a matrix with a row for each a. Symmetry halves the work of a contraction."""
+    first, second = np.triu_indices(len(tensor))
+    return np.ascontiguousarray(tensor[:, first, second] * np.where(first == second, 1, 2))
+
+
+def _contract(folded: Numbers, rows: Numbers) -> Numbers:
     """T(., v, v) for each row v."""
-    slices = (rows @ tensor.reshape(len(tensor), -1)).reshape(*rows.shape, -1)
-    return (slices @ rows[:, :, None])[:, :, 0]
+    return (folded @ _pair_products(np.ascontiguousarray(rows.T))).T
+
+
+@njit(cache=True)
+def _pair_products(columns: Numbers) -> Numbers:
+    """v_b v_c for b <= c, for each column v."""
+    size, count = columns.shape
+    products, place = np.empty((size * (size + 1) // 2, count), columns.dtype), 0
+    for b in range(size):
+        for c in range(b, size):
+            for column in range(count):
+                products[place, column] = columns[b, column] * columns[c, column]
+            place += 1
+    return products
 
 
 def _unit_rows(count: int, size: int, rng: np.random.Generator) -> Floats:
@@ -176,7 +211,8 @@ class TensorPower(MomentMethod):
     alpha0 : the sum of the Dirichlet parameters; 0 for one topic per document.
     n_starts : random starts for each topic; None for 10 + 5K.
     max_steps : power steps from each start, and again from the best of them.
-    tolerance : the steps end early once no coordinate moves by more than this.
+    tolerance : the steps end early once no coordinate moves by more than this. The starts are
+        followed in float32, and to 1e-4 at most; the best of them goes on in float64.
 
     Attributes
     ----------

@@ -5,14 +5,20 @@ Only a p x K factor is stored. Every negative entry of the p x p matrix is still
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
-from topicrates.estimators.arrays import Floats, Ints
+from topicrates.estimators.arrays import Floats, Ints, Numbers
 from topicrates.estimators.eigen import NEGLIGIBLE, Operator, top_eigenpairs
+from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store
 
 EIGEN_TOLERANCE = 1e-3  # far below the sampling error; without noise the Krylov space ends up exact
+PANEL = 4 * WIDTH  # words whose vectors stay in the nearest cache while all rows pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +57,7 @@ def rectify(
 
 
 def clipping_product(values: Floats, vectors: Floats, shift: float) -> Floats:
-    """E @ vectors, where adding E clips vectors @ diag(values) @ vectors' + shift at 0."""
+    """E @ vectors, where adding E clips vectors @ diag(values) @ vectors' + shift at 0. In float32."""
     # An entry is at least lead_i lead_j (1 - slope_i slope_j), by Cauchy-Schwarz. In order of falling
     # slope, a word's negative entries therefore lie in a leading stretch, which is empty for most words.
     lead = vectors[:, 0] * np.copysign(np.sqrt(values[0]), vectors[:, 0].sum())
@@ -61,7 +67,7 @@ def clipping_product(values: Floats, vectors: Floats, shift: float) -> Floats:
     suspects = suspects[np.argsort(-slopes[suspects])]
     stretches = np.searchsorted(-slopes[suspects], -1 / slopes[suspects])
     product = np.zeros(vectors.shape)
-    product[suspects] = _clipping_pass(values, np.ascontiguousarray(vectors[suspects].T), shift, stretches).T
+    product[suspects] = _clipping_pass(values, vectors[suspects], shift, stretches)
     return product
 
 
@@ -86,32 +92,59 @@ def _check_rank(values: Floats) -> None:
         )
 
 
-@njit(cache=True, fastmath={"contract", "reassoc", "nsz"})
-def _clipping_pass(values: Floats, columns: Floats, shift: float, stretches: Ints) -> Floats:
-    """Visit the lower triangle, row i as far as stretches[i]. Words run along the last axis, for SIMD."""
-    rank, size = columns.shape
-    product, entries = np.zeros((rank, size)), np.empty(size)
-    for i in range(size):
-        stop = min(stretches[i], i + 1)
-        for j in range(stop):
-            entries[j] = shift
-        for k in range(rank):
-            column, scale = columns[k], values[k] * columns[k, i]
-            for j in range(stop):
-                entries[j] += scale * column[j]
-        n_negative = 0
-        for j in range(stop):
-            n_negative += entries[j] < 0
-        if n_negative == 0:
-            continue
-        for j in range(stop):
-            entries[j] = -entries[j] if entries[j] < 0 else 0.0
-        if stop > i:
-            entries[i] /= 2  # the diagonal is added from both sides
-        for k in range(rank):
-            column, sums, own, across = columns[k], product[k], columns[k, i], 0.0
-            for j in range(stop):
-                across += entries[j] * column[j]
-                sums[j] += entries[j] * own
-            sums[i] += across
-    return product
+def _clipping_pass(values: Floats, vectors: Floats, shift: float, stretches: Ints) -> Numbers:
+    """Visit the lower triangle, row i at least as far as stretches[i]."""
+    size, rank = vectors.shape
+    rows = aligned_zeros(-(-size // PANEL) * PANEL, -(-rank // WIDTH) * WIDTH, np.float32)
+    rows[:size, :rank] = vectors
+    panels = padded(rows.reshape(-1, PANEL, rows.shape[1]).swapaxes(1, 2).reshape(-1, PANEL), np.float32)
+    product = aligned_zeros(len(rows), rows.shape[1], np.float32)
+    _clip_panels((vectors * values).astype(np.float32, order="C"), panels, shift, stretches, rows, product)
+    return product[:size, :rank]
+
+
+@njit(cache=True)
+def _clip_panels(
+    scaled: Numbers, panels: Numbers, shift: float, stretches: Ints, rows: Numbers, product: Numbers
+) -> None:
+    """Form PANEL entries of a row in registers. Few are negative, so those are applied one by one."""
+    (size, rank), width, entries = scaled.shape, rows.shape[1], np.empty(PANEL, np.float32)
+    for start in range(0, size, PANEL):
+        for i in range(start, size):
+            if stretches[i] <= start:
+                break
+            a = b = c = d = spread(rows, shift)
+            for k in range(rank):
+                scale, place = spread(rows, scaled[np.uint32(i), np.uint32(k)]), start * width + k * PANEL
+                a = multiply_add(scale, load(panels, place), a)
+                b = multiply_add(scale, load(panels, place + WIDTH), b)
+                c = multiply_add(scale, load(panels, place + 2 * WIDTH), c)
+                d = multiply_add(scale, load(panels, place + 3 * WIDTH), d)
+            negatives = _signs(a) | _signs(b) << WIDTH | _signs(c) << 2 * WIDTH | _signs(d) << 3 * WIDTH
+            store(entries, 0, a)
+            store(entries, WIDTH, b)
+            store(entries, 2 * WIDTH, c)
+            store(entries, 3 * WIDTH, d)
+            while negatives:
+                lane = trailing_zeros(negatives)
+                negatives &= negatives - 1
+                j = start + lane
+                if j > i:
+                    break
+                # The diagonal is added from both sides.
+                deficit = spread(rows, entries[lane] * (-0.5 if i == j else -1.0))
+                for k in range(0, width, WIDTH):
+                    own, other = i * width + k, j * width + k
+                    store(product, own, multiply_add(deficit, load(rows, other), load(product, own)))
+                    store(product, other, multiply_add(deficit, load(rows, own), load(product, other)))
+
+
+@intrinsic
+def _signs(_: Any, value: Any) -> Any:
+    """An integer with a bit set for each negative lane."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        is_negative = builder.fcmp_ordered("<", args[0], ir.Constant(args[0].type, None))
+        return builder.zext(builder.bitcast(is_negative, ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(value), build

@@ -16,6 +16,7 @@ OCTAVES = 10  # to either side of 1
 SURPLUS = 3  # smaller margins are not tried once an octave of them gives over this many times K groups
 BISECTIONS = 12
 CHUNK = 256
+FEW_RIVALS = 0.05  # up to this share of the words, visiting them beats a vectorised pass over a row
 
 
 class AnchorFinder:
@@ -75,6 +76,7 @@ class AnchorFinder:
 
 # With floor_j = max_l R_jl - C1 delta_(j, argmax) and ceiling_jl = R_jl + C1 delta_jl:
 # l is a companion of j if floor_j <= ceiling_jl, and a companion objects to j if ceiling_jl < floor_l.
+# No ceiling is negative. So a word with floor <= 0 objects to none, and has all words as companions.
 
 
 @njit(cache=True)
@@ -83,11 +85,19 @@ def _accepted_words(
 ) -> Ints:
     """The words to which no companion objects."""
     accepted, count = np.empty(len(floors), np.int64), 0
+    rivals = np.flatnonzero(floors > 0)
     for j in range(len(floors)):
         ratio, delta, floor, last = ratios[j], margins[j], floors[j], objectors[j]
         if floor <= ratio[last] + margin * delta[last] < floors[last]:
             continue
-        objector = _first_objector(ratio, delta, margin, floor, floors)
+        if len(rivals) > FEW_RIVALS * len(floors):
+            objector = _first_objector(ratio, delta, margin, floor, floors)
+        else:
+            objector = -1
+            for word in rivals:
+                if floor <= ratio[word] + margin * delta[word] < floors[word]:
+                    objector = int(word)
+                    break
         if objector < 0:
             accepted[count] = j
             count += 1
@@ -120,6 +130,8 @@ def _merge(
     starts, sizes = np.empty(n_words, np.int64), np.empty(n_words, np.int64)
     for j in accepted:
         ratio, delta, floor = ratios[j], margins[j], floors[j]
+        if n_groups and floor <= 0:
+            continue
         for group in range(n_groups):
             kept = 0
             for place in range(starts[group], starts[group] + sizes[group]):

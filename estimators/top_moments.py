@@ -106,20 +106,26 @@ def _sparse_upper_grams(
     second: Numbers,
 ) -> None:
     """A row at a time, so that the sums stay in the cache."""
-    cursors, sums = indptr.copy(), np.zeros((len(first), 2), np.float32)
+    cursors = indptr.copy()
+    is_same = np.array_equal(weights[:, 0], weights[:, 1])  # as for documents of one length
     for j in range(len(first)):
+        first_row, second_row = first[j], second[j]
         for place in range(word_starts[j], word_starts[j + 1]):
             i = docs[place]
             start, stop = np.uint32(cursors[i]), np.uint32(indptr[i + 1])  # indices are sorted: j is next
             cursors[i] += 1
             left, right = weights[i, 0] * data[start], weights[i, 1] * data[start]
+            if is_same:
+                for entry in range(start, stop):
+                    first_row[np.uint32(indices[entry])] += left * data[entry]
+                continue
             for entry in range(start, stop):
                 word, count = np.uint32(indices[entry]), data[entry]
-                sums[word, 0] += left * count
-                sums[word, 1] += right * count
-        for other in range(j, len(first)):
-            first[j, other], second[j, other] = sums[other, 0], sums[other, 1]
-            sums[other, 0] = sums[other, 1] = 0
+                first_row[word] += left * count
+                second_row[word] += right * count
+        if is_same:
+            for other in range(j, len(first)):
+                second_row[np.uint32(other)] = first_row[np.uint32(other)]
 
 
 @njit(cache=True)

@@ -74,7 +74,7 @@ def test_clipping_misses_no_negative_entry(shift, lift):
     values = np.array([3.0, 1.0, 0.5])
     expected = np.maximum(-(vectors * values) @ vectors.T - shift, 0) @ vectors
     assert expected.any()
-    np.testing.assert_allclose(clipping_product(values, vectors, shift), expected, atol=1e-14)
+    np.testing.assert_allclose(clipping_product(values, vectors, shift), expected, atol=1e-7)
 
 
 def test_rectification_matches_dense_alternating_projection():
