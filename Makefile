@@ -42,5 +42,5 @@ install: .venv/installed
 # A strict editable install links each file, so a new file (a changed folder) needs a new install.
 .venv/installed: pyproject.toml $(SOURCES) experiments/studies
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev,anchortopics,gibbs]" --config-settings editable_mode=strict
+	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev,anchortopics,dask,gibbs,sotu]" --config-settings editable_mode=strict
 	touch $@

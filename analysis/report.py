@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.claims import Claim
@@ -73,6 +74,17 @@ class Report:
         """Whether the sweep is complete and every claim has its expected verdict."""
         return not self.results.n_missing and all(finding.is_expected for finding in self.findings)
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables by name: runs, summary, verdicts, each comparison, and the metrics by word."""
+        results = self.results
+        tables = {
+            "runs": results.runs,
+            "summary": results.summary(),
+            "verdicts": verdict_table(self.findings),
+        }
+        compared = {each.name: comparison_table(each, results) for each in self.outputs.comparisons}
+        return tables | compared | results.tables
+
     def figures(self) -> dict[str, "Figure"]:
         """The matplotlib figures, by name."""
         # Matplotlib is slow to import, and a report that is up to date never gets here.
@@ -88,13 +100,13 @@ class Report:
         """Write the tables and the figures into `folder`."""
         from topicrates.analysis.style import save_figure
 
-        results = self.results
-        for name, table in {"runs": results.runs, "summary": results.summary(), **results.tables}.items():
-            write_csv(table, folder / f"{name}.csv")
-        write_table(verdict_table(self.findings), readable_verdicts(self.findings), folder / "verdicts")
+        tables = self.tables()
+        write_table(tables.pop("verdicts"), readable_verdicts(self.findings), folder / "verdicts")
         for comparison in self.outputs.comparisons:
-            table = comparison_table(comparison, results)
+            table = tables.pop(comparison.name)
             write_table(table, readable_table(comparison, table), folder / comparison.name)
+        for name, table in tables.items():
+            write_csv(table, folder / f"{name}.csv")
         for name, figure in self.figures().items():
             save_figure(figure, folder / name)
 

@@ -31,6 +31,9 @@ class Finding:
             return self.verdict in ("tight", "loose")
         return self.verdict == self.claim.expected and not self.note
 
+    def __str__(self) -> str:
+        return f"{self.claim.statement}: measured {self.measured}, {self.verdict}. {self.note}".strip()
+
     @property
     def measured(self) -> str:
         """The estimate and its interval, as text."""

@@ -1,6 +1,8 @@
 """Argument parsing. Commands import what they need, so that `--help` is quick."""
 
 import gc
+import re
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,11 +29,22 @@ def plain_errors() -> Iterator[None]:
         sys.exit(INTERRUPTED)
 
 
+def parse_shard(_context: object, _parameter: object, text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text)):
+        raise click.BadParameter(f"write it as I/M, such as 2/8; got {text!r}")
+    return int(match[1]), int(match[2])
+
+
 def study_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("study"),
         click.option("--out", type=Path, metavar="DIR", help="Output folder.  [default: results/STUDY]"),
         click.option("--jobs", "-j", default=-1, metavar="J", help="Workers.  [default: one for each core]"),
+        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
+        click.option("--shard", default="1/1", metavar="I/M", callback=parse_shard, help="Do part I of M."),
+        click.option("--retry-failed", is_flag=True, help="Compute failed rows again."),
+        click.option("--dry-run", is_flag=True, help="Only print the cells, with time and memory."),
+        click.option("--smoke", is_flag=True, help="Only try each estimator on one small corpus."),
         click.option(
             "--progress/--no-progress", default=None, help="Progress bar.  [default: on a terminal]"
         ),
@@ -41,15 +54,23 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def run_and_show(options: dict[str, Any]) -> bool:
+def run_and_show(study: str, dry_run: bool, smoke: bool, is_gate: bool, **options: Any) -> None:
     with plain_errors():
-        from topicrates.experiments.describe import describe_report
-        from topicrates.experiments.run import run_study
+        from topicrates.experiments import describe, load_study, probes, run_study
 
-        report = run_study(**options)
-    click.echo(describe_report(report))
+        if dry_run:
+            finish(probes.dry_run(load_study(study), options["jobs"]))
+        elif smoke:
+            finish(*probes.smoke_run(load_study(study)))
+        else:
+            report = run_study(study, **options)
+            finish(describe.describe_report(report), report.passed or not is_gate)
+
+
+def finish(text: str, passed: bool = True) -> None:
+    click.echo(text)
     gc.freeze()  # spares a last collection at exit
-    return report.passed
+    sys.exit(0 if passed else 1)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -65,14 +86,14 @@ def main() -> None:
 @study_options
 def run(**options: Any) -> None:
     """Compute what is missing of STUDY, then report."""
-    run_and_show(options)
+    run_and_show(is_gate=False, **options)
 
 
 @main.command()
 @study_options
 def check(**options: Any) -> None:
     """Run STUDY; exit 1 unless every claim gets its expected verdict."""
-    sys.exit(0 if run_and_show(options) else 1)
+    run_and_show(is_gate=True, **options)
 
 
 @main.command()
@@ -93,6 +114,73 @@ def report(folder: Path) -> None:
             click.echo(
                 f"Wrote README.md and index.html in {folder}: {len(report_collection(folder))} studies"
             )
+
+
+@main.command()
+@click.argument("folders", type=Path, nargs=-1, required=True, metavar="DIR...")
+@click.option("--out", type=Path, required=True, metavar="DIR", help="Folder for the whole study.")
+def merge(folders: tuple[Path, ...], out: Path) -> None:
+    """Join the stores of a study's shards; exit 1 if any is unfinished."""
+    with plain_errors():
+        from topicrates.experiments import describe, merge_shards
+
+        merged = merge_shards(folders, out)
+        finish(describe.describe_report(merged), not merged.results.n_missing)
+
+
+@main.command()
+@click.argument("folder", type=Path, metavar="DIR")
+@click.option("--cell", type=int, help="As in runs.csv.")
+@click.option("--replicate", type=int, help="As in runs.csv.")
+@click.option("--estimator", help="As in runs.csv.")
+def replay(**options: Any) -> None:
+    """Run one stored row again, with its traceback: by default the first that failed."""
+    with plain_errors():
+        from topicrates.experiments import probes
+
+        finish(*probes.replay(**options))
+
+
+@main.command()
+@click.argument("name", type=Path)
+@click.option("--from", "shipped", metavar="STUDY", help="Copy this shipped study instead.")
+def new(name: Path, shipped: str | None) -> None:
+    """Write a small study with its own estimator into the folder NAME."""
+    with plain_errors():
+        from topicrates.experiments.scaffold import new_study
+
+        finish(f"Wrote {name}. Next: topicrates check {shlex.quote(str(new_study(name, shipped)))}")
+
+
+@main.command()
+@click.argument("corpus")
+@click.option("-k", "n_topics", type=int, required=True, metavar="K", help="Number of topics.")
+@click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
+@click.option("--estimator", default="topic-score-refined", show_default=True)
+@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
+@click.option("--format", help="The file's format, if its name does not tell.")
+@click.option("--rows", type=click.Choice(["documents", "words"]), help="What the rows of a table are.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not a word. Repeatable.")
+@click.option("--vocabulary", type=Path, metavar="FILE", help="The words, one a line.")
+def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
+    """Fit CORPUS: write topics.csv, weights.csv and a report."""
+    with plain_errors():
+        from topicrates.experiments import fit_corpus
+
+        finish(fit_corpus(corpus, n_topics, out, **options))
+
+
+@main.command()
+@click.argument("settings", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--error", "target", type=float, required=True, help="The l1 error wanted, summed over topics.")
+@click.option("--twin", metavar="DIR", help="A folder written by `fit`.")
+@click.option("--estimator", default="topic-score-refined", show_default=True)
+def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
+    """Say how many documents give an error, for a twin or a model such as n_words=2000 frequencies=zipf."""
+    with plain_errors():
+        from topicrates.experiments.describe import describe_sizing
+
+        finish(describe_sizing([*settings, *([f"twin={twin}"] if twin else [])], **options))
 
 
 @main.command(name="list")

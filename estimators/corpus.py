@@ -132,8 +132,8 @@ def _gram_pass(
         start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
         words, size = indices[start:stop], np.int64(stop) - np.int64(start)
         row = data[start:stop]
-        for t in range(size):
-            values[t] = row[t]
+        for entry in range(size):
+            values[entry] = row[entry]
         # Two sums run at once, since each addition must wait for the one before.
         even, odd = zero, zero
         for pair in range(size >> 1):

@@ -4,12 +4,16 @@ import inspect
 import tomllib
 from typing import Any, Literal, get_args, get_origin
 
+import numpy as np
+
 from topicrates.analysis.report import Report
 from topicrates.analysis.tables import verdict_lines
 from topicrates.estimators.registry import ESTIMATORS, estimator_class
+from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics import METRICS
-from topicrates.experiments.study import shipped_studies
+from topicrates.experiments.study import load_study, shipped_studies
 from topicrates.simulate.model import Model
+from topicrates.simulate.truth import Truth
 
 MAX_REASONS = 10
 
@@ -22,12 +26,41 @@ def describe_report(report: Report) -> str:
         f"in {report.folder}"
     ]
     if results.n_missing:
-        lines.append(f"INCOMPLETE: {results.n_missing} fits are missing; run the study to finish it")
+        lines.append(f"INCOMPLETE: {results.n_missing} fits are missing; finish the run, or merge its shards")
     reasons = results.failures.value_counts(["estimator", "status"]).head(MAX_REASONS).reset_index()
     lines += [f"  {count} x {label}: {status}" for label, status, count in reasons.to_numpy()]
+    if len(reasons):
+        lines.append(f"  For a traceback: topicrates replay {report.folder}")
     if report.findings:
         lines += [f"  {line}" for line in verdict_lines(report.findings)]
     return "\n".join(lines)
+
+
+def describe_sizing(settings: list[str], target: float, estimator: str) -> str:
+    """How many documents the model of `settings` (each KEY=VALUE) needs."""
+    from topicrates.experiments.sizing import documents_needed
+
+    cells = load_study({"model": dict(map(_key_and_value, settings))}).cells
+    if len(cells) > 1:
+        raise InputError("plan takes one value for each setting")
+    model, source = cells[0].model, cells[0].source
+
+    def draw(n_docs: int, rng: np.random.Generator) -> Truth:
+        return source.draw_truth(model.model_copy(update={"n_docs": n_docs}), rng)[0]
+
+    if model.burstiness:
+        raise InputError("the prediction is for multinomial counts, so plan takes no burstiness")
+    return str(documents_needed(draw, target, estimator=estimator))
+
+
+def _key_and_value(setting: str) -> tuple[str, Any]:
+    key, sign, text = setting.partition("=")
+    if not sign:
+        raise InputError(f"write each setting as KEY=VALUE; got {setting!r}")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:  # a bare word
+        return key, text
 
 
 def describe_catalogue() -> str:

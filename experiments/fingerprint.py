@@ -15,8 +15,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from topicrates.experiments.plugins import Plugin
-
 PACKAGE = "topicrates"
 
 
@@ -27,35 +25,32 @@ def digest(value: Any) -> str:
 
 def module_digest(module: str, skip: Iterable[str] = ()) -> str:
     """The digest of `module` and its imports, not following those in `skip`."""
-    return _digest_imports([module], module.partition(".")[0], set(skip))
+    return survey_imports([module], module.partition(".")[0], skip)[0]
 
 
-def plugin_digest(plugin: Plugin) -> str:
-    if plugin.source is None:
-        return digest([plugin.attribute, module_digest(plugin.module)])
-    code, imports = _read(plugin.source, "")
-    with plugin.visit():
-        return digest([plugin.attribute, code, _digest_imports(imports, PACKAGE, set())])
-
-
-def _digest_imports(modules: Iterable[str], own_package: str, seen: set[str]) -> str:
+def survey_imports(
+    modules: Iterable[str], own_package: str = PACKAGE, skip: Iterable[str] = ()
+) -> tuple[str, dict[str, Path]]:
+    """The digest of `modules` and their imports, and the source files that were read for it."""
     parts: dict[str, Any] = {}
+    files, seen = {}, set(skip)
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
         top = module.partition(".")[0]
-        if module in seen or top in sys.stdlib_module_names:
+        if not top or module in seen or top in sys.stdlib_module_names:
             continue
         seen.add(module)
         if top not in (PACKAGE, own_package) and _is_installed(top):
             parts[top] = _versions(top)
         elif (path := _source_file(module)) is not None:
             package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-            parts[module], imports = _read(importlib.util.decode_source(path.read_bytes()), package)
+            parts[module], imports = read_code(importlib.util.decode_source(path.read_bytes()), package)
             waiting += imports
+            files[module] = path
             if top != PACKAGE and "." in module:  # our own __init__ files only list names
                 waiting.append(module.rpartition(".")[0])
-    return digest(parts)
+    return digest(parts), files
 
 
 def _roots(top: str) -> list[Path]:
@@ -93,7 +88,7 @@ def _versions(top: str) -> list[str]:
 
 
 @cache
-def _read(source: str, package: str) -> tuple[str, tuple[str, ...]]:
+def read_code(source: str, package: str) -> tuple[str, tuple[str, ...]]:
     """The digest of a file's code, and the modules that it may import."""
     tree = ast.parse(source)
     imports: list[str] = []

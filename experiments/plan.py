@@ -11,7 +11,7 @@ from topicrates.analysis.report import Outputs
 from topicrates.analysis.results import MISSING, Results
 from topicrates.estimators.registry import estimator_module
 from topicrates.experiments.columns import RECORDED
-from topicrates.experiments.fingerprint import digest, module_digest, plugin_digest
+from topicrates.experiments.fingerprint import digest, module_digest
 from topicrates.experiments.methods import Method
 from topicrates.experiments.metrics import METRICS, TABLES
 from topicrates.experiments.replicate import Outcome
@@ -41,6 +41,8 @@ class Plan(BaseModel):
     title: str
     description: str
     text: str
+    folder: str  # where the study's own files are
+    shard: tuple[int, int]
     versions: dict[str, str]
     replicates: int
     cells: list[PlannedCell]
@@ -54,9 +56,9 @@ class Plan(BaseModel):
         return self.outputs.files(self.tables)
 
 
-def make_plan(study: Study) -> Plan:
+def make_plan(study: Study, shard: tuple[int, int] = (1, 1)) -> Plan:
     metrics = {
-        name: plugin_digest(plugin) if plugin else module_digest(METRICS[name].__module__)
+        name: plugin.digest if plugin else module_digest(METRICS[name].__module__)
         for name, plugin in study.metrics.items()
     }
     shared = [study.file.seed, module_digest("topicrates.experiments.replicate", REGISTRIES), metrics]
@@ -66,6 +68,8 @@ def make_plan(study: Study) -> Plan:
         title=study.file.title or study.name,
         description=study.file.description,
         text=study.text,
+        folder=str(study.folder),
+        shard=shard,
         versions={**versions, "python": platform.python_version(), "platform": platform.platform()},
         replicates=study.file.replicates,
         cells=[
@@ -81,9 +85,21 @@ def make_plan(study: Study) -> Plan:
     )
 
 
+def installed_modules(study: Study) -> list[str]:
+    """The modules behind the study's rows that do not travel with a task."""
+    plugins = [
+        *study.metrics.values(),
+        *(m.plugin for m in study.methods),
+        *(c.source.generator for c in study.cells),
+    ]
+    named = {p.module for p in plugins if p is not None and p.module and p.source is None}
+    built_in = {estimator_module(method.name) for method in study.methods if method.plugin is None}
+    return sorted({"topicrates.experiments.replicate", *named, *built_in})
+
+
 def _method_recipe(method: Method) -> list[Any]:
     if method.plugin is not None:
-        return [plugin_digest(method.plugin), method.options]
+        return [method.plugin.digest, method.options]
     return [method.name, module_digest(estimator_module(method.name)), method.options]
 
 

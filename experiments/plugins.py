@@ -1,14 +1,17 @@
-"""Users' own code, named in a study as `file.py:name` or `module:name`."""
+"""Users' own functions and classes, in a form that travels to any worker."""
 
 import hashlib
 import importlib
+import importlib.abc
 import importlib.util
 import linecache
+import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,51 +19,64 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Plugin:
-    """A function or class. A file's text travels with it, so an edit during a run changes nothing."""
+    """An attribute of a file or an installed module, or a live object from Python.
+
+    A file's text travels with it, and so does that of the modules beside it that it imports. Remote
+    workers therefore need no shared disk, and an edit during a run changes nothing.
+    """
 
     module: str  # a file's absolute path, or a dotted name
     attribute: str
     source: str | None = None
-
-    @classmethod
-    def find(cls, reference: str, folder: Path) -> "Plugin":
-        """Look `reference` up, with a file's path relative to `folder`, and check that it loads."""
-        module, _, attribute = reference.rpartition(":")
-        try:
-            if module.endswith(".py"):
-                path = (folder / module).resolve()
-                plugin = cls(str(path), attribute, importlib.util.decode_source(path.read_bytes()))
-            else:
-                plugin = cls(module, attribute)
-            with plugin.visit() as target:
-                is_callable = callable(target)
-        except (Exception, SystemExit) as error:
-            raise ValueError(f"cannot load {reference}: {type(error).__name__}: {error}") from error
-        if not is_callable:
-            raise ValueError(f"{reference} is neither a function nor a class")
-        return plugin
+    neighbours: dict[str, tuple[str, str]] = field(default_factory=dict)  # module -> (path, text)
+    pickled: bytes | None = None  # made by this run's driver, and never stored
+    digest: str = ""
 
     def load(self) -> Any:
+        if self.pickled is not None:
+            return pickle.loads(self.pickled)
         if self.source is None:
             return getattr(importlib.import_module(self.module), self.attribute)
         if (folder := str(Path(self.module).parent)) not in sys.path:
             sys.path.append(folder)  # last, so that the user's files shadow nothing
+        if self.neighbours and (finder := _Neighbours(self.neighbours)) not in sys.meta_path:
+            sys.meta_path.insert(0, finder)
         return getattr(_run_file(self.module, self.source), self.attribute)
 
     @contextmanager
     def visit(self) -> Iterator[Any]:
         """`load`, leaving no trace: the next study may have other modules of the same names beside it."""
-        path, modules = list(sys.path), set(sys.modules)
+        path, finders, modules = list(sys.path), list(sys.meta_path), set(sys.modules)
         try:
             yield self.load()
         finally:
             added = [Path(folder) for folder in sys.path if folder not in path]
             for name in set(sys.modules) - modules:
-                top = name.partition(".")[0]
                 origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
-                if any(origin == f / f"{top}.py" or origin.is_relative_to(f / top) for f in added):
+                if any(is_beside(folder, name, origin) for folder in added):
                     del sys.modules[name]
             sys.path[:] = path
+            sys.meta_path[:] = [f for f in sys.meta_path if f in finders or not isinstance(f, _Neighbours)]
+
+
+def is_beside(folder: Path, module: str, origin: Path) -> bool:
+    """Whether `module`, whose file is `origin`, is imported from `folder`."""
+    top = module.partition(".")[0]
+    return origin == folder / f"{top}.py" or origin.is_relative_to(folder / top)
+
+
+@dataclass
+class _Neighbours(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
+    files: dict[str, tuple[str, str]]
+
+    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return importlib.util.spec_from_loader(fullname, self) if fullname in self.files else None
+
+    def get_filename(self, fullname: str) -> str:
+        return self.files[fullname][0]
+
+    def get_data(self, path: str) -> bytes:
+        return dict(self.files.values())[path].encode()
 
 
 @cache

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from topicrates.experiments.methods import Method
 from topicrates.experiments.metrics import METRICS, TABLES
 from topicrates.experiments.plugins import Plugin
+from topicrates.experiments.sources import Source
 from topicrates.experiments.trial import NotApplicableError, Trial
 from topicrates.simulate.assumptions import assumption_margins
-from topicrates.simulate.draw import draw_corpus
 from topicrates.simulate.model import Model
 from topicrates.simulate.population import Population
 
@@ -27,8 +27,10 @@ class Task:
     """The work that is missing from one replicate."""
 
     seed: int
+    cell_identity: str
     cell_key: str
     model: Model
+    source: Source
     replicate: int
     methods: tuple[Method, ...]
     metrics: dict[str, Plugin | None]
@@ -36,7 +38,7 @@ class Task:
 
     def rng(self, stream: int) -> np.random.Generator:
         """A generator that depends on nothing but the seed, the cell's values and the replicate."""
-        text = f"{self.seed} {self.cell_key} {self.replicate} {stream}"
+        text = f"{self.seed} {self.cell_identity} {self.replicate} {stream}"
         return np.random.default_rng(int.from_bytes(hashlib.sha256(text.encode()).digest()))
 
 
@@ -57,7 +59,7 @@ class Outcome:
 
 def draw(task: Task) -> tuple[csr_array, Population, dict[str, float]]:
     """The replicate's counts, its population, and the properties that every row records."""
-    truth, counts = draw_corpus(task.model, task.rng(DATA_STREAM))
+    truth, counts = task.source.draw(task.model, task.rng(DATA_STREAM))
     population = Population(truth)
     return counts, population, assumption_margins(population)
 

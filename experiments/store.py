@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.plan import Plan, RowKey
@@ -18,6 +20,7 @@ BEGIN;
 CREATE TABLE plans (id INTEGER PRIMARY KEY, plan TEXT NOT NULL);
 CREATE TABLE outcomes (
     recipe TEXT NOT NULL, cell TEXT NOT NULL, replicate INTEGER NOT NULL, outcome TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (recipe, cell, replicate)
 );
 PRAGMA application_id = {APPLICATION_ID};
@@ -44,19 +47,22 @@ class Store:
                 self._connection.execute("INSERT INTO plans (plan) VALUES (?)", [plan.model_dump_json()])
 
     def outcomes(self, recipes: Iterable[str]) -> dict[RowKey, Outcome]:
-        query = "SELECT cell, replicate, outcome FROM outcomes WHERE recipe = ?"
+        query = "SELECT recipe, cell, replicate, outcome, checksum FROM outcomes WHERE recipe = ?"
+        found = {}
         with self._decoding():
-            return {
-                (recipe, cell, replicate): Outcome(**json.loads(outcome))
-                for recipe in set(recipes)
-                for cell, replicate, outcome in self._connection.execute(query, [recipe])
-            }
+            for recipe in set(recipes):
+                for *key, outcome, checksum in self._connection.execute(query, [recipe]):
+                    if checksum != _checksum([*key, outcome]):  # SQLite itself would not see a changed digit
+                        raise ValueError("wrong checksum")
+                    found[recipe, key[1], key[2]] = Outcome(**json.loads(outcome))
+        return found
 
     def save(self, outcomes: dict[RowKey, Outcome]) -> None:
         """Add rows in one transaction."""
-        rows = [(*key, json.dumps(vars(outcome))) for key, outcome in outcomes.items()]
+        rows = [[*key, json.dumps(vars(outcome))] for key, outcome in outcomes.items()]
         with self._connection:
-            self._connection.executemany("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?)", rows)
+            query = "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)"
+            self._connection.executemany(query, [[*row, _checksum(row)] for row in rows])
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -88,6 +94,19 @@ def open_store(folder: Path) -> Iterator[Store]:
                 "what was stored is kept"
             ) from None
         raise _damaged(path, str(error)) from None
+
+
+def read_store(folder: Path) -> tuple[Plan, dict[RowKey, Outcome]]:
+    """The latest plan of an existing store, and its rows."""
+    if (folder / FILE_NAME).is_file():
+        with open_store(folder) as store:
+            if (plan := store.plan()) is not None:
+                return plan, store.outcomes(plan.recipes.values())
+    raise InputError(f"{folder} has no stored results ({FILE_NAME}); run the study first")
+
+
+def _checksum(row: list[Any]) -> int:
+    return zlib.crc32("\n".join(map(str, row)).encode())
 
 
 def _check_or_create(connection: sqlite3.Connection, path: Path) -> None:

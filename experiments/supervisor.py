@@ -30,6 +30,8 @@ THREAD_VARIABLES = (
 TIMEOUT = "timeout"
 MAX_LOG = 8000
 
+Reporter = Callable[[Task, Method, Outcome], None]
+
 
 def timeout_status(time_limit: float) -> str:
     return f"{TIMEOUT}: over the limit of {time_limit:g} s"
@@ -95,7 +97,7 @@ class Supervisor:
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def run(self, task: Task, report: Callable[[Task, Method, Outcome], None]) -> None:
+    def run(self, task: Task, report: Reporter) -> None:
         """Call `report` once for each of the task's methods, as soon as its outcome is known."""
         waiting, crashed = list(task.methods), set()
         while waiting and (worker := self._take()):
@@ -119,6 +121,12 @@ class Supervisor:
                     report(task, waiting.pop(0), outcome)
             else:
                 self._release(worker, is_alive=True)
+
+    def outcomes(self, task: Task) -> list[Outcome]:
+        """`run`, with the outcomes in the order of the task's methods."""
+        outcomes: list[Outcome] = []
+        self.run(task, lambda _task, _method, outcome: outcomes.append(outcome))
+        return outcomes
 
     def close(self) -> None:
         """Stop every process. Threads that are waiting on one return without reporting."""

@@ -10,12 +10,13 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 from topicrates.experiments.methods import Method
 from topicrates.experiments.replicate import Outcome, Task, draw, fit_and_score
+from topicrates.experiments.sources import Source
 from topicrates.simulate.model import Model
 
 WARM_UP_MODEL = Model(n_topics=2, n_words=150, n_docs=200, doc_length=300)
@@ -46,7 +47,7 @@ def _warm_up(task: Task, method: Method) -> None:
     """Import and compile before any clock runs. Users' code is loaded, but not called."""
     with suppress(Exception, SystemExit):  # the real fit will report it
         if method.plugin is None:
-            tiny = replace(task, model=WARM_UP_MODEL, metrics={})
+            tiny = replace(task, model=WARM_UP_MODEL, source=Source(), metrics={})
             fit_and_score(tiny, method, *draw(tiny)[:2])
         else:
             method.plugin.load()
@@ -55,16 +56,26 @@ def _warm_up(task: Task, method: Method) -> None:
 
 def _answers(task: Task) -> Iterator[Any]:
     try:
-        counts, population, properties = draw(task)
-    except Exception as error:
+        with _time_limit(task.time_limit if task.source.generator else None):
+            counts, population, properties = draw(task)
+    except (Exception, SystemExit) as error:
         yield Outcome.of_error("error in the draw", error)
         return
     yield properties
     for method in task.methods:
-        faulthandler.dump_traceback_later(task.time_limit, exit=True)
-        outcome = fit_and_score(task, method, counts, population)
-        faulthandler.cancel_dump_traceback_later()
+        with _time_limit(task.time_limit):
+            outcome = fit_and_score(task, method, counts, population)
         yield outcome
+
+
+@contextmanager
+def _time_limit(seconds: float | None) -> Iterator[None]:
+    if seconds is not None:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":

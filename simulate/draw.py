@@ -26,6 +26,10 @@ def draw_corpus(model: Model, rng: np.random.Generator) -> tuple[Truth, csr_arra
     ((3, 30), (50, 30))
     """
     truth = draw_truth(model, rng)
-    if model.burstiness:
-        return truth, sample_bursty_counts(truth, model.burstiness, rng)
-    return truth, sample_counts(truth.topics, truth.weights, truth.lengths, rng)
+    return truth, draw_counts(truth, model.burstiness, rng)
+
+
+def draw_counts(truth: Truth, burstiness: float, rng: np.random.Generator) -> csr_array:
+    if burstiness:
+        return sample_bursty_counts(truth, burstiness, rng)
+    return sample_counts(truth.topics, truth.weights, truth.lengths, rng)

@@ -1,0 +1,69 @@
+"""A new study to start from."""
+
+from pathlib import Path
+
+from topicrates.analysis.formula import unknown
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.study import shipped_studies
+
+STUDY = """\
+title = "My estimator against Topic-SCORE"
+seed = 1
+replicates = 10
+estimators = [{ name = "estimator.py:fit", label = "mine" }, "topic-score"]
+metrics = ["l1"]
+
+[model]
+n_topics = 3
+weights = "single"  # one topic a document, which the estimator below assumes
+n_words = [100, 400]
+doc_length = 100
+n_docs = [500, 2000, 8000]
+
+[[claims]]
+name = "rate"
+estimator = "mine"
+metric = "l1"
+against = "p/(Nn)"
+slope = 0.5
+margin = 0.05
+
+[[comparisons]]
+name = "against-topic-score"
+baseline = "topic-score"
+exponents = ["n", "p"]
+panels = [{ against = "p/(Nn)" }]
+"""
+ESTIMATOR = '''\
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+
+
+def fit(counts, n_topics, rng):
+    """From sparse documents x words counts to n_topics x words topics that each sum to one.
+
+    This one clusters the documents and pools each cluster's counts.
+    """
+    seed = int(rng.integers(2**31))
+    scores = TruncatedSVD(n_topics, random_state=seed).fit_transform(counts)
+    cluster = KMeans(n_topics, n_init=3, random_state=seed).fit_predict(scores)
+    topics = np.eye(n_topics)[cluster].T @ counts
+    return topics / topics.sum(axis=1, keepdims=True)
+'''
+
+
+def new_study(folder: Path, shipped: str | None = None) -> Path:
+    """Write <folder>/<name>.toml, with estimator.py or as a copy of a `shipped` study. Replaces nothing."""
+    study = folder / f"{folder.resolve().name}.toml"
+    files = {study: STUDY, folder / "estimator.py": ESTIMATOR}
+    if shipped is not None:
+        if shipped not in shipped_studies():
+            raise InputError(unknown("study", shipped, shipped_studies()))
+        files = {study: shipped_studies()[shipped].read_text(encoding="utf-8")}
+    for path in (path for path in files if path.exists()):
+        raise InputError(f"{path} already exists; choose another name")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in files.items():
+        path.write_text(text, encoding="utf-8")
+    return study
