@@ -1,0 +1,113 @@
+"""A fitted corpus as arrays, and what its report reads from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import rel_entr
+
+Array = NDArray[Any]
+
+# Margin -> (place in the paper, quantity, the least value allowed if the paper fixes one).
+CONDITIONS = {
+    "a1_rarest": ("Assumption 1", "rarest word's h over the mean", None),
+    "a2_balance": ("Assumption 2", "topic balance, λ_min(Σ_W)", None),
+    "a2_overlap": ("Assumption 2", "topic overlap, min Σ_A", None),
+    "beta": ("Assumption 2", "signal, β = λ_min(Σ_A)", None),
+    "a3_lengths": ("Assumption 3", "√(shortest/longest)", None),
+    "a3_size": ("Assumption 3", "min(p, N)/log³n", 1),
+    "a3_signal": ("Assumption 3", "Nnβ²/(p log²n)", 1),
+    "detection": ("Detection", "weakest topic over the threshold", 1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """The word embedding and the singular values of the length-weighted counts."""
+
+    points: Array  # p x (K - 1)
+    singular_values: Array
+    edge: float  # the largest singular value that noise alone gives
+    n_clear: int  # values above the noise; all of them if the noise was not reached
+    is_sharp: bool  # whether a gap parts those from the rest
+
+    @property
+    def suggested_topics(self) -> int:
+        """The number of values above the noise; if it was not reached, the number before their elbow."""
+        if self.n_clear < self.singular_values.size or self.n_clear <= 2:
+            return self.n_clear
+        # The first value is the mean word frequency, and nearly always stands apart.
+        logs = np.log(self.singular_values[1:])
+        below_chord = np.linspace(logs[0], logs[-1], logs.size) - logs
+        return max(1 + int(below_chord.argmax()), 2)
+
+    @property
+    def advice(self) -> str:
+        suggested = f"Suggested K: {self.suggested_topics}."
+        if self.n_clear == 1:
+            return f"{suggested} Only the first singular value is above the noise: no topics can be detected."
+        if self.is_sharp:
+            return f"{suggested} That many singular values stand clear of the noise, and a gap follows them."
+        basis = "That many singular values are above the noise"
+        if self.n_clear == self.singular_values.size:
+            basis = f"It marks an elbow: all {self.n_clear} singular values computed exceed the noise"
+        return (
+            f"{suggested} This is only a hint. {basis}, with no sharp gap. That is usual for real data, "
+            "which have no true K: try several, and read the topics."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusFit:
+    """Arrays cover all the words and documents that were read, the unseen and the empty included."""
+
+    name: str
+    method: str
+    notes: list[str]  # how the corpus was read
+    words: list[str]
+    documents: list[str]
+    word_counts: Array
+    lengths: Array
+    topics: Array  # K x p
+    weights: Array  # n x K
+    margins: dict[str, float]
+    geometry: Geometry | str  # or the reason why there is none
+
+    @property
+    def topic_names(self) -> list[str]:
+        return [f"topic_{k + 1}" for k in range(len(self.topics))]
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each topic's share of the tokens."""
+        return self.lengths @ self.weights / self.lengths.sum()
+
+    @cached_property
+    def profiles(self) -> Array:
+        """P(topic | word), p x K; zeros for a word that no topic uses."""
+        joint = self.topics.T * self.shares
+        return joint / np.maximum(joint.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+
+    def vertices(self, points: Array) -> Array:
+        """Where a word used by one topic alone would lie among `points`, K x (K - 1)."""
+        # A word's point is the mean of the vertices under its profile, with variance 1/count.
+        precision = np.sqrt(self.word_counts)[:, None]
+        return np.linalg.lstsq(self.profiles * precision, points * precision, rcond=None)[0]
+
+    def likeliest_words(self, count: int) -> list[list[str]]:
+        return self._best(self.topics, count)
+
+    def distinctive_words(self, count: int) -> list[list[str]]:
+        """The words that add most to each topic's divergence from the corpus, so not the stop words."""
+        return self._best(rel_entr(self.topics, np.maximum(self.word_counts, 1) / self.lengths.sum()), count)
+
+    def _best(self, scores: Array, count: int) -> list[list[str]]:
+        ranked = ((row, np.argsort(-row, kind="stable")[:count]) for row in scores)
+        return [[self.words[j] for j in order if row[j] > 0] for row, order in ranked]
+
+
+def printable(text: str) -> str:
+    """`text` with no control character, which a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,42 @@
+"""A corpus's word embedding and singular values, and how many of those stand above the noise."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicrates.analysis.corpus_fit import Geometry
+from topicrates.estimators.corpus import Corpus, check_counts
+from topicrates.estimators.embedding import Embedding
+from topicrates.estimators.refined import EDGE_SLACK, MIN_DOCS, embed_by_length, noise_edge, noise_floor
+
+MIN_SHOWN = 30
+SPARE = 10  # values shown past the K-th
+
+
+def describe_geometry(counts: csr_array, n_topics: int, rng: np.random.Generator) -> Geometry | str:
+    """What the spectral method sees, whichever estimator was fitted; or the reason why it sees nothing."""
+    corpus = Corpus.of(check_counts(counts))
+    try:
+        embedding = wide = embed_by_length(corpus, n_topics, rng)
+    except ValueError as error:
+        return str(error)
+    # The noise is measured on the values that are not computed, so most must be left over.
+    room = min(corpus.n_docs, int((np.bincount(corpus.counts.indices) >= MIN_DOCS).sum())) // 3
+    with suppress(ValueError):  # the counts may have no more rank than K
+        wide = embed_by_length(corpus, max(min(max(MIN_SHOWN, n_topics + SPARE), room), n_topics + 1), rng)
+    n_clear, edge, is_sharp = _count_above_noise(corpus, wide)
+    return Geometry(corpus.expand(embedding.points), wide.singular_values, edge**0.5, n_clear, is_sharp)
+
+
+def _count_above_noise(corpus: Corpus, embedding: Embedding) -> tuple[int, float, bool]:
+    """The fewest values whose removal leaves only noise, that noise's squared edge, and if a gap follows."""
+    values = embedding.singular_values
+    for count in range(1, values.size + 1):
+        floor = noise_floor(corpus, replace(embedding, singular_values=values[:count]))
+        edge, excess = noise_edge(corpus, floor), values**2 - floor
+        # The largest value of pure noise scatters about the edge, so a little above it is still noise.
+        if count < values.size and excess[count] < EDGE_SLACK * (edge - floor):
+            return count, edge, bool(excess[count - 1] > EDGE_SLACK**2 * max(excess[count], edge - floor))
+    return values.size, edge, False
