@@ -160,7 +160,7 @@ def new(name: Path, shipped: str | None) -> None:
 @click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
 @click.option("--format", help="The file's format, if its name does not tell.")
 @click.option("--rows", type=click.Choice(["documents", "words"]), help="What the rows of a table are.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not a word. Repeatable.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not a word; - for none.")
 @click.option("--vocabulary", type=Path, metavar="FILE", help="The words, one a line.")
 def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
     """Fit CORPUS: write topics.csv, weights.csv and a report."""
@@ -171,12 +171,12 @@ def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
 
 
 @main.command()
-@click.argument("settings", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A model setting. Repeatable.")
 @click.option("--error", "target", type=float, required=True, help="The l1 error wanted, summed over topics.")
 @click.option("--twin", metavar="DIR", help="A folder written by `fit`.")
 @click.option("--estimator", default="topic-score-refined", show_default=True)
 def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
-    """Say how many documents give an error, for a twin or a model such as n_words=2000 frequencies=zipf."""
+    """Say how many documents give an error, for a model or a twin."""
     with plain_errors():
         from topicrates.experiments.describe import describe_sizing
 

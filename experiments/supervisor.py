@@ -80,6 +80,9 @@ class Worker:
             raise WorkerDiedError(code, self._log.read().decode(errors="replace")) from None
 
     def kill(self) -> None:
+        if hasattr(os, "killpg"):  # with whatever an estimator started
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
 
     def close(self) -> None:

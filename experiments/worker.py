@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from topicrates.experiments.methods import Method
@@ -27,6 +28,9 @@ def serve() -> None:
     # Estimators that print, or read, must not disturb the exchange.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if hasattr(os, "register_at_fork"):
+        # If an estimator's own child processes held the pipe open, the driver would never see us die.
+        os.register_at_fork(after_in_child=partial(os.dup2, 2, answers.fileno()))
     warmed: set[str] = set()
     with suppress(EOFError, BrokenPipeError):  # the driver has gone
         sys.path[:] = pickle.load(requests)

@@ -53,6 +53,7 @@ def faulty(counts, n_topics, rng, fault):
         if fault == "segfault": ctypes.string_at(0)
         if fault == "killed": os.kill(os.getpid(), 9)
         if fault == "memory": np.ones(2**45)
+        if fault == "children": [os.fork(), time.sleep(600)]
         if fault == "hang": ctypes.PyDLL(None).sleep(600)
     return fit(counts, n_topics, rng)
 """

@@ -6,8 +6,10 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from helpers import corpus_of
 
 from topicrates.cli.main import main
 from topicrates.experiments import load_study
@@ -22,6 +24,8 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    counts = corpus_of(n_words=60, n_docs=300, doc_length=50)[1].toarray()
+    pd.DataFrame(counts).add_prefix("word").rename_axis("document").to_csv("corpus.csv")
     notebook = vars(ModuleType("__main__"))
     for language, text in BLOCK.findall(page.read_text("utf-8")):
         if name := re.match(r"# (\S+\.\w+)\n", text):

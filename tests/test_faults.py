@@ -24,17 +24,18 @@ def test_every_fault_becomes_a_row(study, tmp_path):
         "segfault": "crash: the worker died (Segmentation fault)",
         "killed": "lack of memory",
         "memory": "MemoryError",
+        "children": "timeout",
         "hang": "timeout: over the limit of 3 s",
     }
     estimators = f"{{name = 'mine.py:faulty', label = 'f', fault = {list(reasons)}}}, 'mine.py:fit'"
     report = run_study(study(estimators, replicates=1, top="time_limit = 3"), tmp_path / "out", jobs=2)
     failures = report.results.failures.set_index("estimator")
-    assert len(failures) == 7
+    assert len(failures) == 8
     for fault, reason in reasons.items():
         assert reason in failures.loc[f"f(fault={fault})", "status"]
     assert failures["beta"].notna().all()
     summary = pd.read_csv(tmp_path / "out/summary.csv")
-    assert (summary["failed"].sum(), summary["replicates"].sum()) == (7, 9)
+    assert (summary["failed"].sum(), summary["replicates"].sum()) == (8, 10)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
