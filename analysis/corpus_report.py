@@ -8,7 +8,7 @@ import pandas as pd
 
 from topicrates.analysis.corpus_figure import write_figure
 from topicrates.analysis.corpus_fit import CONDITIONS, Array, CorpusFit, printable
-from topicrates.analysis.overview import CSS, _image
+from topicrates.analysis.overview import CSS, embedded_image
 from topicrates.analysis.tables import write_csv
 
 FILES = ["topics.csv", "weights.csv", "report.html", "report.png", "report.pdf"]
@@ -97,7 +97,7 @@ def _page(fit: CorpusFit, figure: Path) -> str:
         f"<style>{CSS}td:nth-child(n+3) {{ white-space: normal }}</style><h1>{title}</h1>",
         f"<ul>{''.join(f'<li>{escape(fact)}</li>' for fact in _facts(fit))}</ul>",
         f"<h2>Top words</h2>{_table(pd.DataFrame(words))}",
-        f"<figure>{_image(figure)}<figcaption>{CAPTION}</figcaption></figure>",
+        f"<figure>{embedded_image(figure)}<figcaption>{CAPTION}</figcaption></figure>",
         f"<h2>How many topics?</h2><p>{escape(_advice(fit))}</p>",
         f"<h2>The paper's assumptions</h2>{_table(_assumptions(fit))}<p>{CAVEAT}</p>",
     ]

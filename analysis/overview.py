@@ -139,7 +139,7 @@ def _html(reports: list[Report], exhibits: list[list[Exhibit]]) -> str:
         parts.append(f'<h2 id="study-{number}">{escape(report.results.title)}</h2>')
         parts.append(f"<p>{escape(report.results.description)} {_fits([report])}</p>")
         for exhibit in shown:
-            parts.append(f'<figure id="{number}-{escape(exhibit.path.stem)}">{_image(exhibit.path)}')
+            parts.append(f'<figure id="{number}-{escape(exhibit.path.stem)}">{embedded_image(exhibit.path)}')
             parts.append(f"<figcaption>{escape(exhibit.caption)}</figcaption></figure>")
             if exhibit.table is not None:
                 table = exhibit.table.to_html(index=False, border=0, justify="left")
@@ -147,7 +147,7 @@ def _html(reports: list[Report], exhibits: list[list[Exhibit]]) -> str:
     return "\n".join([*parts, "</html>\n"])
 
 
-def _image(path: Path) -> str:
+def embedded_image(path: Path) -> str:
     with Image.open(path) as image:
         width = round(image.width * 0.75)
     source = f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"

@@ -18,7 +18,9 @@ def test_exact_without_noise(n_topics):
     assert l1(fit(expected_counts(truth), n_topics).components_, truth.topics) < 1e-4
 
 
-@pytest.mark.parametrize("settings", [{}, {"n_topics": 10, "doc_length": 400}, {"weights": "logistic-normal"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"n_topics": 10, "doc_length": 400}, {"weights": "logistic-normal"}]
+)
 def test_close_to_knowing_the_weights(settings):
     truth, counts = corpus_of(n_words=400, n_docs=2000, **settings)
     size = len(truth.topics)
