@@ -71,8 +71,9 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether the sweep is complete and every claim has its expected verdict."""
-        return not self.results.n_missing and all(finding.is_expected for finding in self.findings)
+        """Whether the sweep is complete, with every verdict as expected (with no claims: no failure)."""
+        is_sound = all(f.is_expected for f in self.findings) if self.findings else self.results.failures.empty
+        return is_sound and not self.results.n_missing
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables by name: runs, summary, verdicts, each comparison, and the metrics by word."""

@@ -112,6 +112,6 @@ def save_figure(figure: Figure, stem: Path) -> None:
         canvas.draw()
         # A palette makes the file a third of the size.
         pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        pixels.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(f"{stem}.png")
+        pixels.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(f"{stem}.png")
         figure.set_layout_engine("none")  # the layout is done
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

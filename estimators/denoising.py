@@ -1,18 +1,19 @@
 """Vertices and word profiles from a cloud whose points have known, unequal noise.
 
-The cloud is modelled as a mixture: anchor words exactly at the vertices, and a bulk that is partly uniform
-on the simplex and partly Gaussian. Each point is seen through isotropic noise of its own variance.
-As the noise vanishes, so does every effect of these priors.
+The cloud is modelled as a mixture: anchor words exactly at the vertices, and a bulk that is partly
+Dirichlet (uniform, or crowding the faces) and partly Gaussian. Each point is seen through isotropic noise
+of its own variance. As the noise vanishes, so does every effect of these priors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaln, log_ndtr, ndtri_exp, softmax
+from scipy.special import gammaln, softmax
 
 from topicrates.estimators.arrays import Floats, clip_to_simplex
 from topicrates.estimators.simplex import lifted, successive_projection
+from topicrates.estimators.truncated import Truncated
 
 SHARP_WORD = 0.3  # K times a coordinate's standard deviation
 
@@ -24,18 +25,19 @@ class Mixture:
     points: Floats  # p x (K - 1), in uncorrelated coordinates
     noise: Floats  # p x 1 variances
     vertices: Floats
-    shares: Floats  # of the K vertices, the uniform part and the Gaussian part
+    shares: Floats  # of the K vertices, the Dirichlet part and the Gaussian part
     centre: Floats
     scatter: Floats
+    shape: float  # of the Dirichlet part
 
     @cached_property
     def inverse(self) -> Floats:
         return np.linalg.inv(lifted(self.vertices))
 
     @cached_property
-    def coordinates(self) -> "Truncated":
+    def coordinates(self) -> Truncated:
         """Barycentric coordinates, with their noise."""
-        return self._place(self.points, np.broadcast_to(self.noise, self.points.shape))
+        return self._place(self.points, np.broadcast_to(self.noise, self.points.shape), self.shape)
 
     @cached_property
     def membership(self) -> Floats:
@@ -44,38 +46,52 @@ class Mixture:
         squares = (points**2).sum(axis=1, keepdims=True) + (self.vertices**2).sum(axis=1)
         at_vertex = (2 * points @ self.vertices.T - squares) / (2 * noise)
         at_vertex -= (size - 1) / 2 * np.log(2 * np.pi * noise)
-        uniform = self.coordinates.log_inside.sum(axis=1) + gammaln(size) + np.linalg.slogdet(self.inverse)[1]
+        dirichlet = _log_dirichlet(self.coordinates) + np.linalg.slogdet(self.inverse)[1]
         spread = self.scatter + noise
         gaussian = -((points - self.centre) ** 2 / spread + np.log(2 * np.pi * spread)).sum(axis=1) / 2
-        return softmax(np.column_stack([at_vertex, uniform, gaussian]) + np.log(self.shares), axis=1)
+        return softmax(np.column_stack([at_vertex, dirichlet, gaussian]) + np.log(self.shares), axis=1)
+
+    @property
+    def overhang(self) -> float:
+        """How far the words lie outside the simplex beyond two standard deviations, on average by token."""
+        seen = self.coordinates
+        outside = np.maximum(-seen.means - 2 * seen.deviations, 0).sum(axis=1)
+        return float(np.average(outside, weights=1 / self.noise[:, 0]))
 
     def profiles(self, points: Floats) -> Floats:
         """Each word's barycentric coordinates, p x K. `points` may be a sharper view of the same cloud."""
         kept = self.scatter / (self.scatter + self.noise)
-        if_uniform = self._place(points, np.broadcast_to(self.noise, points.shape)).medians()
-        if_gaussian = self._place(self.centre + (points - self.centre) * kept, kept * self.noise).medians()
+        if_dirichlet = self._place(points, np.broadcast_to(self.noise, points.shape), self.shape)
+        if_gaussian = self._place(self.centre + (points - self.centre) * kept, kept * self.noise, 1.0)
+        medians = [clip_to_simplex(part.medians) for part in (if_dirichlet, if_gaussian)]
         # The l1 loss asks for a posterior median, which favours the likeliest part more than a mean does.
         weights = clip_to_simplex(self.membership**2)
-        return weights[:, :-2] + weights[:, -2:-1] * if_uniform + weights[:, -1:] * if_gaussian
+        return weights[:, :-2] + weights[:, -2:-1] * medians[0] + weights[:, -1:] * medians[1]
 
-    def improved(self) -> "Mixture":
+    def fitted(self, n_rounds: int) -> "Mixture":
+        mixture = self
+        for _ in range(n_rounds):
+            mixture = mixture._improved()
+        return mixture
+
+    def _improved(self) -> "Mixture":
         """One round of EM, with a Newton step for the vertices."""
         shares = self.membership.mean(axis=0) + 1 / len(self.points)
         centre, scatter = _moments(self.points, self.noise, self.membership[:, -1:] + 1e-3, self.scatter)
-        return Mixture(self.points, self.noise, self._moved_vertices(), shares, centre, scatter)
+        return replace(self, vertices=self._moved_vertices(), shares=shares, centre=centre, scatter=scatter)
 
     def _moved_vertices(self) -> Floats:
-        """Each face is pulled onto the other vertices' anchors, and out to the edge of the uniform part."""
+        """Each face is pulled onto the other vertices' anchors, and out to the edge of the Dirichlet part."""
         size, seen = len(self.vertices), self.coordinates
         anchored = self.membership[:, :-2]
         # Treating faces one by one is right only for words whose noise is small beside the simplex.
         is_sharp = size * seen.deviations.mean(axis=1, keepdims=True) < SHARP_WORD
-        uniform = self.membership[:, -2:-1] * is_sharp
-        precision, places = seen.deviations**-2, clip_to_simplex(seen.means + seen.deviations * seen.hazards)
+        bulk = self.membership[:, -2:-1] * is_sharp
+        precision, places = seen.deviations**-2, clip_to_simplex(seen.means + seen.deviations * seen.pulls)
         # Entry (l, k): a gradient in the k-th coordinate of vertex l.
         gradient = anchored.T @ (seen.means * precision)
-        gradient += uniform.sum() - (uniform * places).T @ (seen.hazards / seen.deviations)
-        stiffness = uniform * precision * seen.hazards * (seen.hazards + seen.scores)
+        gradient += self.shape * bulk.sum() - (bulk * places).T @ (seen.pulls / seen.deviations)
+        stiffness = bulk * precision * seen.curvatures
         anchor_stiffness = anchored.T @ precision + 0.3 * np.median(precision, axis=0)
         shifts = np.zeros((size, size))
         for k in range(size):
@@ -85,33 +101,9 @@ class Mixture:
         shifts *= np.minimum(1, 0.2 / np.abs(shifts).sum(axis=1, keepdims=True).clip(1e-300))
         return (np.diag(1 - shifts.sum(axis=1)) + shifts) @ self.vertices
 
-    def _place(self, points: Floats, variances: Floats) -> "Truncated":
+    def _place(self, points: Floats, variances: Floats, shape: float) -> Truncated:
         inverse = self.inverse
-        return Truncated(inverse[0] + points @ inverse[1:], np.sqrt(variances @ inverse[1:] ** 2))
-
-
-@dataclass(frozen=True, eq=False)
-class Truncated:
-    """Normal estimates of quantities that are known to be positive."""
-
-    means: Floats
-    deviations: Floats
-
-    @cached_property
-    def scores(self) -> Floats:
-        return np.maximum(self.means / self.deviations, -30)
-
-    @cached_property
-    def log_inside(self) -> Floats:
-        return log_ndtr(self.scores)
-
-    @cached_property
-    def hazards(self) -> Floats:
-        return np.exp(-(self.scores**2) / 2 - self.log_inside) / np.sqrt(2 * np.pi)
-
-    def medians(self) -> Floats:
-        """Posterior medians under a flat prior, rescaled so that each row sums to one."""
-        return clip_to_simplex(self.deviations * (self.scores - ndtri_exp(self.log_inside - np.log(2))))
+        return Truncated(inverse[0] + points @ inverse[1:], np.sqrt(variances @ inverse[1:] ** 2), shape)
 
 
 def fit_mixture(points: Floats, variances: Floats, n_rounds: int) -> Mixture:
@@ -121,12 +113,14 @@ def fit_mixture(points: Floats, variances: Floats, n_rounds: int) -> Mixture:
     # Shrinking first keeps SPA from choosing the noisiest point instead of the outermost.
     shrunk = (points - centre) * scatter / (scatter + noise)
     vertices = centre + shrunk[successive_projection(lifted(shrunk / np.sqrt(scatter) / 10), n_topics)]
-    mixture = Mixture(
-        points, noise, vertices, np.r_[np.full(n_topics, 0.1 / n_topics), 0.45, 0.45], centre, scatter
-    )
-    for _ in range(n_rounds):
-        mixture = mixture.improved()
-    return mixture
+    shares = np.r_[np.full(n_topics, 0.1 / n_topics), 0.45, 0.45]
+    return Mixture(points, noise, vertices, shares, centre, scatter, 1.0).fitted(n_rounds)
+
+
+def _log_dirichlet(coordinates: Truncated) -> Floats:
+    """Each word's log density under a symmetric Dirichlet law, taking the faces one by one."""
+    size, shape = coordinates.means.shape[1], coordinates.shape
+    return coordinates.log_evidence.sum(axis=1) + gammaln(size * shape) - size * gammaln(shape)
 
 
 def _moments(points: Floats, noise: Floats, weights: Floats, scatter: Floats) -> tuple[Floats, Floats]:

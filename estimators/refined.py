@@ -1,6 +1,6 @@
 """Our own estimator: Topic-SCORE with length weighting, noise-aware vertices and likelihood refinement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,10 @@ FLAT_PRIOR = 0.1  # with it the collapsed update is close to maximum likelihood
 # spectral noise variance: up to these sizes they are the likelihood's gain, and beyond them its bias.
 FULL_GAIN, FULL_WEIGHT = 0.18, 1.0  # about single words
 SIMPLEX_GAIN, SIMPLEX_WEIGHT = 0.03, 0.8  # about everything, the simplex included
+# Sparse topics pile words onto the faces of the simplex, and there the likelihood gains more. From each
+# share of near-zero entries up: the Dirichlet shape of the words' profiles, and the factor on the gains.
+SPARSE_LEVELS = {0.21: (0.45, 3.0), 0.28: (0.3, 3.0), 0.42: (0.15, 1.5)}
+MAX_OVERHANG = 1e-3
 PURE_ALPHA = 0.05  # below this total, documents are so pure that the likelihood adds nothing
 
 
@@ -69,8 +73,15 @@ class TopicScoreRefined(TopicModel):
             return refine_topics(corpus, start, weights, n_passes, None)[0]
         weights = 0.02 * weights + 0.98 * weighted_least_squares(corpus.counts, spectral, corpus.frequencies)
         likely, alpha = refine_topics(corpus, start, weights, N_PASSES, FLAT_PRIOR)
-        trust = min(alpha.sum() / PURE_ALPHA, 1)
-        return (mass * _blend(mixture, _profiles_of(likely, mass), trust)).T
+        profiles, gain = _profiles_of(likely, mass), 1.0
+        if levels := [
+            level for least, level in SPARSE_LEVELS.items() if _zero_share(profiles, mass) >= least
+        ]:
+            shape, gain = levels[-1]
+            mixture = replace(mixture, shape=shape, vertices=_corners(mixture, profiles)).fitted(N_ROUNDS)
+        elif mixture.overhang > MAX_OVERHANG:  # dense clusters have drawn the vertices in
+            gain = 10.0
+        return (mass * _blend(mixture, profiles, min(alpha.sum() / PURE_ALPHA, 1), gain)).T
 
 
 def embed_by_length(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> Embedding:
@@ -122,7 +133,21 @@ def _profiles_of(topics: Floats, mass: Floats) -> Floats:
     return clip_to_simplex(topics.T * np.maximum(sizes, 1e-3 * sizes.max()))
 
 
-def _blend(mixture: Mixture, likely: Floats, trust: float) -> Floats:
+def _zero_share(profiles: Floats, mass: Floats) -> float:
+    """Among the tokens of words that are not anchors, the share of the other topics that hardly use them."""
+    n_topics, weights = profiles.shape[1], mass[:, 0] * (profiles.max(axis=1) < 0.97)
+    return float(
+        weights @ (profiles < 0.1 / n_topics).sum(axis=1) / (n_topics - 1) / max(weights.sum(), 1e-12)
+    )
+
+
+def _corners(mixture: Mixture, profiles: Floats) -> Floats:
+    """The vertices under which `profiles` come nearest to the cloud."""
+    scale = mixture.noise**-0.5
+    return np.linalg.lstsq(profiles * scale, mixture.points * scale, rcond=None)[0]
+
+
+def _blend(mixture: Mixture, likely: Floats, trust: float, factor: float) -> Floats:
     """Combine the spectral profiles, which are unbiased, with the likelihood's, which are less noisy."""
     points, scale = mixture.points, mixture.noise**-0.5
 
@@ -130,7 +155,7 @@ def _blend(mixture: Mixture, likely: Floats, trust: float) -> Floats:
         return trust * min(most, gain / max(float(((difference * scale) ** 2).mean()), 1e-300))
 
     # Most of the likelihood's bias is a linear map of the topics, and regressing on the cloud undoes it.
-    change = likely @ np.linalg.lstsq(likely * scale, points * scale, rcond=None)[0] - points
-    profiles = mixture.profiles(points + weight(change, FULL_GAIN, FULL_WEIGHT) * change)
+    change = likely @ _corners(mixture, likely) - points
+    profiles = mixture.profiles(points + weight(change, factor * FULL_GAIN, FULL_WEIGHT) * change)
     change = likely - profiles
-    return profiles + weight(change @ mixture.vertices, SIMPLEX_GAIN, SIMPLEX_WEIGHT) * change
+    return profiles + weight(change @ mixture.vertices, factor**2 * SIMPLEX_GAIN, SIMPLEX_WEIGHT) * change

@@ -15,12 +15,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import joblib
+
+from topicrates.estimators.registry import ESTIMATORS, estimator_module
+
 PACKAGE = "topicrates"
+REGISTRY = "topicrates.estimators.registry"  # it imports estimators by name
 
 
 def digest(value: Any) -> str:
-    """A short, stable hash of plain data."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
+    """A short, stable hash. What JSON cannot hold, such as an array, is hashed by its content."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=joblib.hash).encode()).hexdigest()[:24]
 
 
 def module_digest(module: str, skip: Iterable[str] = ()) -> str:
@@ -43,14 +48,28 @@ def survey_imports(
         seen.add(module)
         if top not in (PACKAGE, own_package) and _is_installed(top):
             parts[top] = _versions(top)
+        elif home := _lazy_homes(module.rpartition(".")[0]).get(module):
+            waiting.append(home)
         elif (path := _source_file(module)) is not None:
             package = module if path.name == "__init__.py" else module.rpartition(".")[0]
             parts[module], imports = read_code(importlib.util.decode_source(path.read_bytes()), package)
             waiting += imports
             files[module] = path
+            if module == REGISTRY:
+                waiting += map(estimator_module, ESTIMATORS)
             if top != PACKAGE and "." in module:  # our own __init__ files only list names
                 waiting.append(module.rpartition(".")[0])
     return digest(parts), files
+
+
+@cache
+def _lazy_homes(package: str) -> dict[str, str]:
+    """For one of our packages that loads its names lazily, the module of each name."""
+    path = _source_file(package) if package.startswith(f"{PACKAGE}.") else None
+    if path is None or not (stub := path.with_suffix(".pyi")).exists():
+        return {}
+    imports = [node for node in ast.parse(stub.read_bytes()).body if isinstance(node, ast.ImportFrom)]
+    return {f"{package}.{alias.name}": f"{package}.{node.module}" for node in imports for alias in node.names}
 
 
 def _roots(top: str) -> list[Path]:

@@ -47,6 +47,12 @@ class Cell:
         """What the cell's rows are stored under: it changes with the code or data of its source."""
         return self.identity + self.source.digest
 
+    def meets(self, condition: str) -> bool:
+        """A comparison with a setting that this cell leaves unset is false."""
+        return bool(
+            evaluate(condition, {name: math.nan if v is None else v for name, v in self.values.items()})
+        )
+
     def __str__(self) -> str:
         return _shown({name: value for name, value in self.values.items() if value is not None})
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from topicrates.analysis.report import Report
+from topicrates.analysis.results import OK
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.plan import Plan, RowKey
 from topicrates.experiments.replicate import Outcome
@@ -25,11 +26,16 @@ def merge_shards(folders: Sequence[str | Path], out: str | Path) -> Report:
     rows: dict[RowKey, Outcome] = {}
     for folder in map(Path, folders):
         plans[folder], stored = read_store(folder)
-        rows |= stored
+        rows = _joined(rows, stored)
     plan = _whole(plans)
     with open_output(Path(out), plan) as store:
-        store.save(rows)
+        store.save(_joined(store.outcomes(plan.recipes.values()), rows))
         return publish_report(Path(out), plan, store.outcomes(plan.recipes.values()))
+
+
+def _joined(old: dict[RowKey, Outcome], new: dict[RowKey, Outcome]) -> dict[RowKey, Outcome]:
+    """A row that has succeeded, perhaps on a retry, is never replaced."""
+    return old | new | {key: outcome for key, outcome in old.items() if outcome.status == OK}
 
 
 def _whole(plans: dict[Path, Plan]) -> Plan:

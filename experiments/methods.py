@@ -61,7 +61,8 @@ class Method:
             seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
             return estimator, estimator.set_params(**seen).fit(counts).components_
         # Users' code gets a copy, so that the next estimator sees the same corpus whatever it does.
-        target, n_topics, counts = self.plugin.load(), options.pop("n_topics"), counts.astype(np.int64)
+        target, n_topics = self.plugin.load(), options.pop("n_topics")
+        counts = counts.astype(np.promote_types(counts.dtype, np.int64))
         if not inspect.isclass(target):
             return None, _as_topics(target(counts, n_topics, rng, **options), n_topics, counts.shape[1])
         offered = {"n_topics": n_topics, "n_components": n_topics, "random_state": int(rng.integers(2**31))}

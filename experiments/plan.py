@@ -11,7 +11,7 @@ from topicrates.analysis.report import Outputs
 from topicrates.analysis.results import MISSING, Results
 from topicrates.estimators.registry import estimator_module
 from topicrates.experiments.columns import RECORDED
-from topicrates.experiments.fingerprint import digest, module_digest
+from topicrates.experiments.fingerprint import REGISTRY, digest, module_digest
 from topicrates.experiments.methods import Method
 from topicrates.experiments.metrics import METRICS, TABLES
 from topicrates.experiments.replicate import Outcome
@@ -23,7 +23,7 @@ RowKey = tuple[str, str, int]
 
 LIBRARIES = ("topicrates", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 # They import every estimator and metric, and a row depends only on those it uses.
-REGISTRIES = ("topicrates.estimators.registry", "topicrates.experiments.metrics")
+REGISTRIES = (REGISTRY, "topicrates.experiments.metrics")
 
 
 class PlannedCell(BaseModel):
@@ -87,12 +87,7 @@ def make_plan(study: Study, shard: tuple[int, int] = (1, 1)) -> Plan:
 
 def installed_modules(study: Study) -> list[str]:
     """The modules behind the study's rows that do not travel with a task."""
-    plugins = [
-        *study.metrics.values(),
-        *(m.plugin for m in study.methods),
-        *(c.source.generator for c in study.cells),
-    ]
-    named = {p.module for p in plugins if p is not None and p.module and p.source is None}
+    named = {plugin.module for plugin in study.plugins if plugin.module and plugin.source is None}
     built_in = {estimator_module(method.name) for method in study.methods if method.plugin is None}
     return sorted({"topicrates.experiments.replicate", *named, *built_in})
 

@@ -55,6 +55,7 @@ class Plugin:
                 origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
                 if any(is_beside(folder, name, origin) for folder in added):
                     del sys.modules[name]
+            _run_file.cache_clear()  # its effects on the path and its imports are undone
             sys.path[:] = path
             sys.meta_path[:] = [f for f in sys.meta_path if f in finders or not isinstance(f, _Neighbours)]
 

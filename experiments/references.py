@@ -1,12 +1,12 @@
 """From `file.py:name`, `module:name` or a Python object to a checked plug-in with its digest."""
 
+import dis
 import hashlib
 import importlib.util
 import io
-import sys
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -56,10 +56,14 @@ def _from_object(target: Any) -> Plugin:
     class Recorder(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
             modules.add(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", ""))
+            if isinstance(value, CodeType):  # imports inside a function
+                modules.update(
+                    step.argval for step in dis.get_instructions(value) if step.opname == "IMPORT_NAME"
+                )
             return super().reducer_override(value)
 
     Recorder(data := io.BytesIO()).dump(target)
-    imported = survey_imports(name for name in modules - {"__main__"} if name in sys.modules)[0]
+    imported = survey_imports(filter(None, modules - {"__main__"}))[0]
     whole = digest([hashlib.sha256(data.getvalue()).hexdigest(), imported])
     return Plugin("", reference_name(target), pickled=data.getvalue(), digest=whole)
 

@@ -24,7 +24,8 @@ def memory_needed(model: Model, estimators: list[str]) -> float:
     lanes = -(-model.n_topics // 8) * 8
     per_entry = 16 + (4 * lanes + 24) * ("topic-score-refined" in estimators)
     dense = 8 * (6 * model.n_docs * model.n_topics + model.n_words * (12 * model.n_topics + 100))
-    return WORKER_BYTES + per_entry * entries(model) + dense
+    bursts = (4 * model.n_docs + 8) * model.doc_length if model.burstiness else 0
+    return WORKER_BYTES + bursts + per_entry * entries(model) + dense
 
 
 def machine_memory() -> float:

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, Panel
-from topicrates.analysis.formula import check_names, evaluate, unknown
+from topicrates.analysis.formula import check_names, unknown
 from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
 from topicrates.experiments.columns import Columns
@@ -58,7 +58,16 @@ class Study:
     outputs: Outputs
 
     def methods_in(self, cell: Cell) -> list[Method]:
-        return [m for m in self.methods if m.where is None or evaluate(m.where, cell.values)]
+        return [m for m in self.methods if m.where is None or cell.meets(m.where)]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        found = [
+            *self.metrics.values(),
+            *(m.plugin for m in self.methods),
+            *(c.source.generator for c in self.cells),
+        ]
+        return [plugin for plugin in found if plugin is not None]
 
     def task(self, cell: Cell, replicate: int, methods: list[Method]) -> Task:
         return Task(
@@ -134,10 +143,11 @@ def _expanded(file: StudyFile, name: str, text: str, folder: Path) -> Study:
         raise InputError(f"the study has {n_fits:,} fits; the limit is {MAX_FITS:,}")
     metrics = read_metrics(file.metrics, file, list(cells[0].values), folder)
     study = Study(name, text, folder, file, cells, methods, metrics, file.with_default(labels[0]))
+    _check_neighbours(study.plugins)
     for method in methods:
         method.check(cells[0].model)
         check_names(method.where or "1", cells[0].values)
-        if method.where and not any(evaluate(method.where, cell.values) for cell in cells):
+        if method.where and not any(cell.meets(method.where) for cell in cells):
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
     Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels).check(study.outputs)
     _check_distinct("output file", [name.lower() for name in study.outputs.files(list(TABLES))])
@@ -147,3 +157,11 @@ def _expanded(file: StudyFile, name: str, text: str, folder: Path) -> Study:
 def _check_distinct(what: str, names: list[str]) -> None:
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(f"the {what} {name!r} is used twice")
+
+
+def _check_neighbours(plugins: list[Plugin]) -> None:
+    """A process has one module of each name, so two files of one name would both run the first."""
+    paths: dict[str, str] = {}
+    for name, (path, _) in (item for plugin in plugins for item in plugin.neighbours.items()):
+        if paths.setdefault(name, path) != path:
+            raise InputError(f"{paths[name]} and {path} are both imported as {name!r}; rename one")

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
+from topicrates.estimators.arrays import clip_to_simplex
 from topicrates.estimators.corpus import Corpus, check_counts
 from topicrates.estimators.weights import weighted_least_squares
 from topicrates.simulate.population import Population
@@ -87,6 +88,9 @@ class Trial:
         """|w-hat_i - w_i|_1 for each document: by `transform` if there is one, else by equation 12."""
         if hasattr(self.fitted, "transform"):
             weights = np.asarray(self.fitted.transform(self.counts))
+            if not np.allclose(weights.sum(axis=1), 1):
+                # A factorisation may leave any scale in either factor; only their product counts.
+                weights = clip_to_simplex(weights * np.asarray(self.fitted.components_.sum(axis=1)).ravel())
         else:
             weights = weighted_least_squares(self.counts, self.topics, self.word_noise)
         return np.abs(self.matched_difference(weights.T, self.truth.weights.T)).sum(axis=0)

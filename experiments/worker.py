@@ -20,6 +20,7 @@ from topicrates.experiments.replicate import Outcome, Task, draw, fit_and_score
 from topicrates.experiments.sources import Source
 from topicrates.simulate.model import Model
 
+WARM_UP_SECONDS = 600
 WARM_UP_MODEL = Model(n_topics=2, n_words=150, n_docs=200, doc_length=300)
 
 
@@ -36,11 +37,7 @@ def serve() -> None:
         sys.path[:] = pickle.load(requests)
         while True:
             task = pickle.load(requests)
-            for method in task.methods:
-                if method.label not in warmed:
-                    warmed.add(method.label)
-                    _warm_up(task, method)
-            for answer in _answers(task):
+            for answer in _answers(task, warmed):
                 sys.stdout.flush()
                 pickle.dump(answer, answers)
                 answers.flush()
@@ -58,7 +55,7 @@ def _warm_up(task: Task, method: Method) -> None:
     gc.freeze()  # the imports' objects would make each full collection a pause inside some fit
 
 
-def _answers(task: Task) -> Iterator[Any]:
+def _answers(task: Task, warmed: set[str]) -> Iterator[Any]:
     try:
         with _time_limit(task.time_limit if task.source.generator else None):
             counts, population, properties = draw(task)
@@ -67,6 +64,10 @@ def _answers(task: Task) -> Iterator[Any]:
         return
     yield properties
     for method in task.methods:
+        if method.label not in warmed:
+            warmed.add(method.label)
+            with _time_limit(task.time_limit + WARM_UP_SECONDS):
+                _warm_up(task, method)
         with _time_limit(task.time_limit):
             outcome = fit_and_score(task, method, counts, population)
         yield outcome

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from helpers import assert_distributions, corpus_of, expected_counts, l1, truth_of
+from scipy import stats
 
 from topicrates.estimators import OracleWeights, TopicScore, TopicScoreRefined
 from topicrates.estimators.collapsed import refine_topics
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.denoising import fit_mixture
+from topicrates.estimators.truncated import Truncated
+from topicrates.simulate import sample_counts
 
 
 def fit(counts, n_topics=3):
@@ -76,3 +79,20 @@ def test_real_text_has_no_gap(kos):
     model = fit(kos, 10)
     assert not model.has_gap_
     assert model.components_.min() > 0
+
+
+@pytest.mark.parametrize(("concentration", "n_topics"), [(0.1, 3), (0.3, 5), (0.05, 10)])
+def test_sparse_topics(concentration, n_topics, rng):
+    truth = truth_of(n_topics=n_topics, n_words=600, n_docs=4000)
+    topics = rng.dirichlet([concentration] * 600, n_topics)
+    counts = sample_counts(topics, truth.weights, 100, rng)
+    known = OracleWeights(n_topics, weights=truth.weights, tolerance=1e-5).fit(counts)
+    assert l1(fit(counts, n_topics).components_, topics) < 1.35 * l1(known.components_, topics)
+
+
+def test_a_flat_prior_gives_the_truncated_normal():
+    means = np.array([-4.0, -0.3, 0, 1.7, 60])
+    seen, law = Truncated(means, np.full(5, 2.0), 1.0), stats.truncnorm(-means / 2, np.inf, means, 2)
+    np.testing.assert_allclose(seen.log_evidence, stats.norm.logcdf(means / 2), atol=2e-3)
+    np.testing.assert_allclose(means + 2 * seen.pulls, law.mean(), atol=2e-3)
+    np.testing.assert_allclose(seen.medians, law.median(), atol=2e-3)
