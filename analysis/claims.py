@@ -89,9 +89,10 @@ class Claim(BaseModel):
         """What is claimed, in a few characters."""
         if self.kind == "tolerance":
             return f"0 within {self.target:g}"
-        if self.is_bound:
-            return f"{self.kind.removeprefix('max_')} ≤ {self.target:g}"
         margin = f"{self.margin:g}" if self.is_slope else f"{100 * self.margin:g}%"
+        if self.is_bound:
+            slack = f" (+{margin})" if self.margin >= 1e-6 else ""
+            return f"{self.kind.removeprefix('max_')} ≤ {self.target:g}{slack}"
         return f"{self.kind} {self.target:g} ± {margin}"
 
     @model_validator(mode="after")

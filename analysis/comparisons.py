@@ -100,7 +100,8 @@ def _measures(comparison: Comparison, runs: pd.DataFrame) -> dict[str, float]:
     paired = done.dropna(subset="baseline")
     means = paired.groupby("cell")[["value", "baseline"]].mean()
     measures = {"seconds": done["seconds"].mean(), **_exponents(comparison.exponents, done)}
-    measures["mean"], measures["mean_se"] = _over_cells(done["value"], done["cell"])
+    if done["cell"].nunique() == runs["cell"].nunique():  # without a whole cell it would mean something else
+        measures["mean"], measures["mean_se"] = _over_cells(done["value"], done["cell"])
     gaps = paired["value"] - paired["baseline"]
     measures["difference"], measures["difference_se"] = _over_cells(gaps, paired["cell"])
     if (means > 0).all(axis=None):

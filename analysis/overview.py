@@ -20,7 +20,8 @@ FILES = ["README.md", "index.html"]
 TITLE = "Verdicts"
 KEY = (
     "Slopes are log-log, and brackets are 90% intervals. An equality is confirmed if its interval is in "
-    "the margin, and refuted if wholly outside. An upper bound is tight, loose (true, with room to spare) or "
+    "the margin, and refuted if wholly outside. An upper bound, with its margin in round brackets, is tight, "
+    "loose (true, with room to spare) or "
     "violated. Controls are faults planted on purpose, and should fail. Finitely many designs can refute a "
     "rate, but cannot establish a supremum over all models or a minimax lower bound."
 )

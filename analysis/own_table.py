@@ -24,6 +24,8 @@ def judge_table(table: pd.DataFrame, metric: str, **claim: Any) -> Finding:
     >>> judge_table(errors, "error", against="n", slope=-0.5).verdict
     'confirmed'
     """
+    if "against" not in claim and not {"n", "n_docs"} & set(table.columns):
+        raise ValueError("give against=, the column or formula for the x axis")
     stated = Claim(**{"name": "claim", **claim, "metric": metric, "estimator": "own"})
     runs = table.rename(columns=SYMBOL_COLUMNS).reset_index(drop=True)
     if "estimator" in runs and runs["estimator"].nunique() > 1:

@@ -173,8 +173,9 @@ def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
 @main.command()
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A model setting. Repeatable.")
 @click.option("--error", "target", type=float, required=True, help="The l1 error wanted, summed over topics.")
-@click.option("--twin", metavar="DIR", help="A folder written by `fit`.")
+@click.option("--twin", metavar="DIR", help="A folder written by `fit`, or a corpus.")
 @click.option("--estimator", default="topic-score-refined", show_default=True)
+@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
 def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
     """Say how many documents give an error, for a model or a twin."""
     with plain_errors():

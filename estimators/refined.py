@@ -10,7 +10,7 @@ from topicrates.estimators.collapsed import refine_topics
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.denoising import Mixture, fit_mixture
 from topicrates.estimators.embedding import Embedding, embed_words
-from topicrates.estimators.topic_score import rare_words
+from topicrates.estimators.topic_score import scarce_words
 from topicrates.estimators.weights import weighted_least_squares
 
 MIN_DOCS = 5  # words in fewer documents would draw singular vectors onto themselves
@@ -90,7 +90,7 @@ def embed_by_length(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> 
     The noise is again a multiple of the identity, and the error follows the mean length of the documents
     instead of their harmonic mean.
     """
-    is_rare = rare_words(corpus, "auto") | (np.bincount(corpus.counts.indices) < MIN_DOCS)
+    is_rare = scarce_words(corpus) | (np.bincount(corpus.counts.indices) < MIN_DOCS)
     if (~is_rare).sum() < 3 * n_topics:
         is_rare[:] = False
     return embed_words(

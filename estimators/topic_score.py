@@ -9,11 +9,13 @@ from topicrates.estimators.base import TopicModel, check_choice, check_number, c
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.eigen import TOLERANCE
 from topicrates.estimators.embedding import Embedding, embed_words
-from topicrates.estimators.simplex import barycentric
+from topicrates.estimators.simplex import barycentric, lifted
 from topicrates.estimators.vertex_hunting import VERTEX_HUNTERS
 
 NORMALIZATIONS = ("length", "mean", "none")
+PAPERS_FRACTION = 0.05
 ENOUGH_TOKENS = 30
+FAR_OUTSIDE = 6  # standard deviations
 EXACT_UP_TO = 500_000  # nonzero counts
 
 
@@ -26,7 +28,8 @@ class TopicScore(TopicModel):
     normalization : "length" for the paper's M (equation 5), "mean" for M-tilde, or "none".
     vertex_hunter : a key of `VERTEX_HUNTERS`.
     merge_below : words whose M(j, j) is under this fraction of the mean form one meta-word
-        (Remark 1); 0 turns this off. "auto" is the paper's 0.05, but spares words of 30 tokens or more.
+        (Remark 1); 0 turns this off. "auto" is the paper's 0.05, unless that swallows anchors: then
+        words of 30 tokens or more are spared.
     tolerance : of the singular vectors. By default they are exact to 1e-9 on up to 500,000 nonzero counts,
         and beyond that to a small fraction of their sampling error.
 
@@ -65,18 +68,37 @@ class TopicScore(TopicModel):
             check_number("merge_below", self.merge_below, 0, 1)
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
+        if self.merge_below != "auto":
+            return self._fit_merged(corpus, rare_words(corpus, float(self.merge_below)), rng)
+        is_rare, is_scarce = rare_words(corpus, PAPERS_FRACTION), scarce_words(corpus)
+        topics = self._fit_merged(corpus, is_rare, rng)
+        # A fixed fraction swallows rare anchors however many tokens they have. They then lie far outside.
+        is_suspect = is_rare & ~is_scarce
+        if is_suspect.any() and self._sticks_out(corpus, np.flatnonzero(corpus.kept_words)[is_suspect]):
+            return self._fit_merged(corpus, is_scarce, rng)
+        return topics
+
+    def _sticks_out(self, corpus: Corpus, words: Numbers) -> bool:
+        """Whether any of `words` lies outside the fitted simplex by more than noise can explain."""
+        if self.normalization == "none":  # the noise formula needs a normalisation
+            return False
+        floor = corpus.n_docs / corpus.lengths.mean()
+        signal = np.maximum(self.singular_values_[1:] ** 2 - floor, 1e-9 * floor)
+        variances = (1 + floor / signal) / (corpus.lengths.mean() * signal)
+        deviations = np.sqrt(variances @ np.linalg.inv(lifted(self.vertices_))[1:] ** 2)
+        scores = (
+            barycentric(self.embedding_[words], self.vertices_)
+            * self.singular_vectors_[words, :1]
+            / deviations
+        )
+        return bool(scores.min() < -FAR_OUTSIDE)
+
+    def _fit_merged(self, corpus: Corpus, is_rare: Numbers, rng: np.random.Generator) -> Floats:
         # 1. Word embedding.
         scales = {"length": corpus.noise, "mean": corpus.frequencies, "none": np.ones(corpus.n_words)}
-        scale = scales[self.normalization]
-        is_rare = rare_words(corpus, self.merge_below)
+        scale, tolerance = scales[self.normalization], self.tolerance or solver_tolerance(corpus)
         embedding = embed_words(
-            corpus.counts,
-            corpus.lengths**-2,
-            scale,
-            is_rare,
-            self.n_topics,
-            rng,
-            self.tolerance or solver_tolerance(corpus),
+            corpus.counts, corpus.lengths**-2, scale, is_rare, self.n_topics, rng, tolerance
         )
         self.word_scale_ = corpus.expand(scale)
         self.singular_values_ = embedding.singular_values
@@ -102,9 +124,11 @@ def solver_tolerance(corpus: Corpus) -> float:
     return min(0.02 * (corpus.n_words / corpus.lengths.sum()) ** 0.5, 2e-3)
 
 
-def rare_words(corpus: Corpus, merge_below: float | str) -> Numbers:
+def rare_words(corpus: Corpus, fraction: float) -> Numbers:
     """A mask of the words that Remark 1 merges."""
-    if merge_below == "auto":
-        # A fixed fraction would swallow rare anchors however many tokens they had.
-        merge_below = min(0.05, ENOUGH_TOKENS * corpus.n_words / corpus.lengths.sum())
-    return corpus.noise < float(merge_below) * corpus.noise.mean()
+    return corpus.noise < fraction * corpus.noise.mean()
+
+
+def scarce_words(corpus: Corpus) -> Numbers:
+    """The paper's rare words, less those with enough tokens to be placed well."""
+    return rare_words(corpus, min(PAPERS_FRACTION, ENOUGH_TOKENS * corpus.n_words / corpus.lengths.sum()))

@@ -36,11 +36,14 @@ def describe_report(report: Report) -> str:
     return "\n".join(lines)
 
 
-def describe_sizing(settings: list[str], target: float, estimator: str) -> str:
+def describe_sizing(settings: list[str], target: float, estimator: str, seed: int) -> str:
     """How many documents the model of `settings` (each KEY=VALUE) needs."""
     from topicrates.experiments.sizing import documents_needed
 
-    cells = load_study({"model": dict(map(_key_and_value, settings))}).cells
+    given = dict(map(_key_and_value, settings))
+    if {"n_docs", "tokens_per_word"} & given.keys():
+        raise InputError("the number of documents is what plan finds, so it cannot be set")
+    cells = load_study({"model": given}).cells
     if len(cells) > 1:
         raise InputError("plan takes one value for each setting")
     model, source = cells[0].model, cells[0].source
@@ -50,7 +53,7 @@ def describe_sizing(settings: list[str], target: float, estimator: str) -> str:
 
     if model.burstiness:
         raise InputError("the prediction is for multinomial counts, so plan takes no burstiness")
-    return str(documents_needed(draw, target, estimator=estimator))
+    return str(documents_needed(draw, target, estimator=estimator, seed=seed))
 
 
 def _key_and_value(setting: str) -> tuple[str, Any]:

@@ -98,7 +98,7 @@ def load_twin(source: str | Path, n_topics: int | None) -> Truth:
     if n_topics is None:
         raise InputError(
             f"{source} is not a folder written by `topicrates fit` (it has no {TWIN_FILE}). "
-            "If it is a corpus, give n_topics to fit it with"
+            "If it is a corpus, give n_topics to fit it with (for plan: --set n_topics=K)"
         )
     model = checked_estimator(DEFAULT_ESTIMATOR, n_topics, 0)
     counts = _read(source).counts

@@ -84,6 +84,8 @@ def _in_cell(value: Any, model: Model) -> Any:
 
 
 def _as_topics(result: Any, n_topics: int | None, n_words: int, rescale: bool = False) -> Floats:
+    if result is None:
+        raise ValueError("the estimator returned None, not K x p topics")
     topics = np.asarray(result.toarray() if hasattr(result, "toarray") else result, dtype=np.float64)
     if topics.shape != (len(np.atleast_2d(topics)) if n_topics is None else n_topics, n_words):
         raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 
 import pandas as pd
 
@@ -67,8 +68,12 @@ def replay(
     plan, stored = read_store(Path(folder))
     runs = assemble(plan, stored).runs
     for name, value in {"cell": cell, "replicate": replicate, "estimator": estimator}.items():
-        if value is not None and (runs := runs[runs[name] == value]).empty:
-            raise InputError(f"{folder} has no row with {name} {value!r}; see its runs.csv")
+        if value is not None:
+            if value not in (known := runs[name].unique().tolist()):
+                raise InputError(
+                    f"{folder} has no row with {name} {value!r}; it has {shorten(str(known), 200)}"
+                )
+            runs = runs[runs[name] == value]
     row = runs.iloc[int((~runs["status"].isin([OK, "missing"])).argmax())]
     if not plan.text:
         raise InputError("this study was given as Python objects, so it has no text to replay from")

@@ -59,14 +59,15 @@ class Sizing:
         return nearest.error / nearest.predicted_error
 
     def __str__(self) -> str:
-        corrected = "not reached"
+        corrected = f"not reached by n = {self.checks[1].n_docs:,}"
         if self.corrected_docs is not None:
             corrected = f"{self.corrected_docs:,} ± {self.corrected_se:,.0f} (standard error)"
         lines = [
             f"Documents for an ℓ¹ error of {self.target:g}, summed over topics, with {self.estimator}:",
             f"  predicted                {self.predicted_docs:,}",
             f"  corrected by simulation  {corrected}",
-            f"The weakest topic can be detected from n = {self.threshold_docs:,}.",
+            *[f"The weakest topic can be detected from n = {self.threshold_docs:,}."]
+            * (self.threshold_docs > 10),
             *(
                 f"At n = {check.n_docs:,} the error of {REPLICATES} simulated corpora is {check.error:.3g} "
                 f"± {check.error_se:.2g}; predicted, {check.predicted_error:.3g}."
@@ -81,7 +82,7 @@ class Sizing:
             f"it is {self._ratio:.2f} times the predicted error, and goes as n^{_slope(small, large):.2f}"
         )
         if self.follows_prediction:
-            remarks = [f"The simulated error follows the prediction: {course}."]
+            remarks = [f"The simulated error follows the prediction, within its noise: {course}."]
         else:
             remarks = [f"The simulated error does NOT follow the prediction: {course} (predicted, n^-0.5)."]
         if large.n_docs < self.predicted_docs:
@@ -92,8 +93,8 @@ class Sizing:
             remarks.append("The simulation came near the detection threshold, where the prediction fails.")
         elif _slope(small, large) > RATE and not _follows_rate(small, large):
             remarks.append(
-                "An error that falls so slowly points to a bias that more documents do not remove, as when "
-                "topics lack anchor words. Fitted twins often lack them."
+                "An error that falls so slowly may be a bias, as when topics lack anchor words, or may fall "
+                "again later. A study over larger sizes will tell."
             )
         if self.corrected_docs is not None and not small.n_docs <= self.corrected_docs <= large.n_docs:
             remarks.append("The corrected size is extrapolated, and its standard error covers only sampling.")

@@ -38,10 +38,10 @@ class Source:
         truth, counts = result if isinstance(result, tuple) and len(result) == 2 else (result, None)
         if not isinstance(truth, Truth):
             raise ValueError("a generator must return Truth(topics, weights, lengths), or that and counts")
-        topics, weights = as_distributions("topics", truth.topics), as_distributions("weights", truth.weights)
         # Claims regress on the cell's sizes, so the draw must have them.
-        _check_shape("topics", topics, (model.n_topics, model.n_words))
-        _check_shape("weights", weights, (model.n_docs, model.n_topics))
+        _check_shape("topics", np.asarray(truth.topics), (model.n_topics, model.n_words))
+        _check_shape("weights", np.asarray(truth.weights), (model.n_docs, model.n_topics))
+        topics, weights = as_distributions("topics", truth.topics), as_distributions("weights", truth.weights)
         lengths = as_lengths(truth.lengths, model.n_docs)
         if lengths.min() < 1:
             raise ValueError("the generator gave an empty document")

@@ -97,8 +97,10 @@ def load_study(study: str | Path | dict[str, Any]) -> Study:
         return _checked(settings, str(study.get("name", "study")), "", Path())
     shipped = shipped_studies()
     path = shipped.get(str(study), Path(study))
+    if path.is_dir():  # as `topicrates new` makes it
+        path /= f"{path.resolve().name}.toml"
     if not path.is_file():
-        if path.suffix or len(path.parts) > 1:
+        if Path(study).suffix or len(Path(study).parts) > 1:
             raise InputError(f"{study}: no such study file")
         raise InputError(unknown("study", str(study), shipped))
     try:
