@@ -18,6 +18,7 @@ from topicrates.experiments.run import run_study
 from topicrates.experiments.study import load_study
 
 REPEATS = 100
+POOL_REPLICATES = 300
 POOL_SEED = 102  # not the gate's own, nor the one behind its reference levels
 N_REGRESSIONS = 4000
 FAULTS = {
@@ -28,16 +29,17 @@ FAULTS = {
 }
 
 
-def gate_alarms(pool: Report, replicates: int) -> pd.DataFrame:
-    """For each fault and metric, how many disjoint sets of `replicates` from the pool fail the gate."""
+def gate_alarms(pool: Report, replicates: int, repeats: int, rng: np.random.Generator) -> pd.DataFrame:
+    """For each fault and metric, how many of `repeats` random sets of the pool's replicates fail the gate."""
     runs = pool.results.runs
     rate = evaluate("p/(Nn)", runs)
     x = rate / np.exp(np.log(rate).mean())  # centred, so that a wrong exponent leaves the level alone
+    chosen = [rng.choice(runs["replicate"].unique(), replicates, replace=False) for _ in range(repeats)]
     rows = []
     for fault, factor in FAULTS.items():
         for metric in ["l1", "xi_frobenius"] if fault != "none" else ["l1"]:
             faulty = runs.assign(**{metric: runs[metric] * evaluate(factor, {"x": x})})
-            sets = [part for _, part in faulty.groupby(runs["replicate"] // replicates)]
+            sets = [faulty[runs["replicate"].isin(subset)] for subset in chosen]
             alarms = sum(not replace(pool, results=replace(pool.results, runs=part)).passed for part in sets)
             rows.append([fault, metric if fault != "none" else "", alarms, len(sets)])
     return pd.DataFrame(rows, columns=["fault", "planted in", "alarms", "repeats"])
@@ -71,8 +73,13 @@ def slope_coverage(rng: np.random.Generator, count: int = N_REGRESSIONS) -> pd.D
 def calibrate(folder: Path, pool_folder: Path) -> bool:
     """Write both tables into `folder`. True if at most 1 alarm is false and each fault is seen 95 times."""
     gate = load_study("gate")
-    file = gate.file.model_copy(update={"seed": POOL_SEED, "replicates": REPEATS * gate.file.replicates})
-    alarms = gate_alarms(run_study(replace(gate, file=file), pool_folder), gate.file.replicates)
+    file = gate.file.model_copy(update={"seed": POOL_SEED, "replicates": POOL_REPLICATES})
+    alarms = gate_alarms(
+        run_study(replace(gate, file=file), pool_folder),
+        gate.file.replicates,
+        REPEATS,
+        np.random.default_rng(0),
+    )
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in {"alarms": alarms, "coverage": slope_coverage(np.random.default_rng(0))}.items():
         write_table(table, table, folder / name)

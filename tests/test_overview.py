@@ -1,10 +1,9 @@
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from test_analysis import SETTINGS, synthetic
 
 from topicrates.analysis import Report, Results
+from topicrates.analysis.report import Outputs
 from topicrates.experiments import load_study, report_collection, run_study
 from topicrates.experiments.calibration import gate_alarms
 
@@ -46,10 +45,14 @@ def test_one_report_on_several_studies(tmp_path):
     assert (tmp_path / "all/index.html").stat().st_mtime_ns == written
 
 
-def test_calibration_counts_alarms(tmp_path):
+def test_calibration_counts_alarms(tmp_path, rng):
     runs = synthetic("6.55*sqrt(p/(Nn))", replicates=24, estimator="topic-score")
     runs = runs.assign(xi_frobenius=runs["l1"] * 4.09 / 6.55)
-    pool = Report(tmp_path, Results("pool", "", "", runs, SETTINGS, [], []), load_study("gate").outputs)
-    assert gate_alarms(pool, 12)["alarms"].tolist() == [0, *[2] * 6]
-    spoiled = pd.concat([runs[runs["replicate"] < 12], runs[runs["replicate"] >= 12].assign(l1=1.0)])
-    assert gate_alarms(replace(pool, results=replace(pool.results, runs=spoiled)), 12)["alarms"][0] == 1
+    outputs = Outputs(claims=[c for c in load_study("gate").outputs.claims if c.estimator == "topic-score"])
+
+    def alarms(runs):
+        pool = Report(tmp_path, Results("pool", "", "", runs, SETTINGS, [], []), outputs)
+        return gate_alarms(pool, 12, 2, rng)["alarms"].tolist()
+
+    assert alarms(runs) == [0, *[2] * 6]
+    assert alarms(runs.assign(l1=1.0))[0] == 2
