@@ -59,7 +59,8 @@ def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
         runs = panel_runs(comparison, panel, results)
         baseline = runs.loc[runs["estimator"] == comparison.baseline, ["cell", "replicate", "value"]]
         runs = runs.merge(baseline.rename(columns={"value": "baseline"}), how="left")
-        best = best_in_each_cell(runs)[["cell", "replicate", "value"]]
+        competitors = runs[~runs["estimator"].str.startswith("oracle-")]  # those see the truth
+        best = best_in_each_cell(competitors)[["cell", "replicate", "value"]]
         runs = runs.merge(best.rename(columns={"value": "best"}), how="left")
         for label, own in runs.groupby("estimator", sort=False):
             place = {"panel": panel.title or str(number + 1), "estimator": label}

@@ -1,4 +1,3 @@
-
 import numpy as np
 from test_analysis import SETTINGS, synthetic
 
