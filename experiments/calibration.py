@@ -18,7 +18,7 @@ from topicrates.experiments.run import run_study
 from topicrates.experiments.study import load_study
 
 REPEATS = 100
-POOL_REPLICATES = 300
+POOL_REPLICATES = 200
 POOL_SEED = 102  # not the gate's own, nor the one behind its reference levels
 N_REGRESSIONS = 4000
 FAULTS = {
