@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from topicrates.analysis.comparisons import Comparison, comparison_table
+from topicrates.analysis.comparisons import Comparison
 from topicrates.analysis.figures import x_label, y_label
 from topicrates.analysis.maps import Map
 from topicrates.analysis.points import runs_where
@@ -31,8 +31,8 @@ def _sentence(finding: Finding) -> str:
     return f"{text} {finding.note}." if finding.note else text
 
 
-def comparison_caption(comparison: Comparison, results: Results) -> str:
-    table = comparison_table(comparison, results)
+def comparison_caption(comparison: Comparison, table: pd.DataFrame) -> str:
+    """`table` is the comparison's `comparison_table`."""
     counts = f"{table['estimator'].nunique()} estimators on the same corpora"
     return f"{comparison.title or comparison.name}: {counts}. Bars are standard errors."
 

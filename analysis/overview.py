@@ -63,9 +63,10 @@ def _exhibits(report: Report) -> list[Exhibit]:
     exhibits = [Exhibit(folder / f"{name}.png", findings_caption(members)) for name, members in groups]
     exhibits += [Exhibit(folder / f"{m.name}.png", map_caption(m, results)) for m in report.outputs.maps]
     for comparison in report.outputs.comparisons:
-        table = readable_table(comparison, comparison_table(comparison, results))
+        table = comparison_table(comparison, results)
+        caption = comparison_caption(comparison, table)
         exhibits.append(
-            Exhibit(folder / f"{comparison.name}.png", comparison_caption(comparison, results), table)
+            Exhibit(folder / f"{comparison.name}.png", caption, readable_table(comparison, table))
         )
     return exhibits
 

@@ -1,5 +1,6 @@
 """Checked counts, and the sums and products that estimators take of them."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ def check_counts(counts: Any) -> csr_array:
 
     Fractional entries are allowed, so that expected counts can serve as noiseless input.
     """
+    if _is_checked(counts):  # as the sampler's are; on a small corpus the steps below outlast the fit
+        return copy(counts)
     from sklearn.utils import check_array  # slow to import, and the runner's driver never gets here
 
     matrix = csr_array(check_array(counts, accept_sparse="csr", input_name="counts"))
@@ -39,6 +42,20 @@ def check_counts(counts: Any) -> csr_array:
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
     return matrix
+
+
+def _is_checked(counts: Any) -> bool:
+    """Whether `counts` holds whole numbers just as `check_counts` returns them."""
+    if type(counts) is not csr_array or counts.ndim != 2 or not 0 < min(counts.shape):
+        return False
+    parts = indptr, indices, data = counts.indptr, counts.indices, counts.data
+    return (
+        all(part.dtype == np.int32 and part.ndim == 1 and part.flags.c_contiguous for part in parts)
+        and (indptr.size, indptr[0], indptr[-1]) == (counts.shape[0] + 1, 0, indices.size)
+        and data.size == indices.size
+        and counts.shape[1] <= MAX_INT32
+        and _is_canonical(indptr, indices, data, counts.shape[1])
+    )
 
 
 def _narrowed(data: Numbers) -> Numbers:
@@ -103,9 +120,33 @@ def gram_product(
     return product
 
 
+def word_totals(counts: csr_array) -> Floats:
+    """The column sums, without the transpose and the copy in floats that SciPy makes."""
+    return _sum_by_word(counts.indices, counts.data, counts.shape[1])
+
+
 def count_word_groups(counts: csr_array) -> int:
     """The number of groups of words that no document links."""
     return _count_groups(counts.indptr, counts.indices, counts.shape[1])
+
+
+@njit(cache=True)
+def _is_canonical(indptr: Ints, indices: Ints, data: Ints, n_words: int) -> bool:
+    """Whether each row has positive counts of words that are in range and in rising order."""
+    # Loops over all entries vectorise, unlike loops over rows: count the falls, then excuse those between rows.
+    is_valid, n_falls = True, 0
+    for entry in range(indices.size):
+        is_valid &= (data[entry] > 0) & (np.uint32(indices[entry]) < np.uint32(n_words))
+    later = indices[1:]
+    for entry in range(later.size):
+        n_falls += later[entry] <= indices[entry]
+    for i in range(indptr.size - 1):
+        start, stop = indptr[i], indptr[i + 1]
+        if not start <= stop <= indices.size:
+            return False
+        if 0 < start < stop:
+            n_falls -= indices[start] <= indices[start - 1]
+    return is_valid and n_falls == 0
 
 
 @njit(cache=True)
@@ -121,6 +162,14 @@ def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[
             sums[word, 0] += frequency
             sums[word, 1] += frequency * inverse
     return lengths, sums
+
+
+@njit(cache=True)
+def _sum_by_word(indices: Ints, data: Numbers, n_words: int) -> Floats:
+    sums = np.zeros(n_words)
+    for entry in range(indices.size):
+        sums[np.uint32(indices[entry])] += data[entry]
+    return sums
 
 
 @njit(cache=True)

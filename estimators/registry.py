@@ -1,5 +1,6 @@
 """Estimators by name. Each is imported when first used, since scikit-learn takes a second to load."""
 
+from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -48,10 +49,12 @@ def make_estimator(name: str, **options: Any) -> "TopicModel":
     """
     if name not in ESTIMATORS:
         raise ValueError(f"unknown estimator {name!r}; choose from {', '.join(ESTIMATORS)}")
-    estimator = estimator_class(name)()
-    known = estimator.get_params()
+    cls = estimator_class(name)
+    # Not get_params and set_params, which inspect the signature anew each time.
+    known = sorted(field.name for field in fields(cls))
     for option in options:
         if option not in known:
             raise ValueError(f"{name} has no option {option!r}; its options are {', '.join(known)}")
-    estimator.set_params(**options).check_options()
+    estimator = cls(**options)
+    estimator.check_options()
     return estimator

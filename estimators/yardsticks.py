@@ -8,7 +8,7 @@ import numpy as np
 
 from topicrates.estimators.arrays import Floats, Ints, clip_to_simplex
 from topicrates.estimators.base import TopicModel, check_number, check_whole
-from topicrates.estimators.corpus import Corpus
+from topicrates.estimators.corpus import Corpus, word_totals
 from topicrates.estimators.embedding import Embedding
 from topicrates.estimators.likelihood import accelerate_em, likelihood_gradients
 from topicrates.estimators.topic_score import TopicScore
@@ -75,4 +75,4 @@ class CorpusFrequency(TopicModel):
     """Every topic is the corpus's word frequency: the error of learning nothing about topics."""
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
-        return np.tile(corpus.counts.sum(axis=0, dtype=float), (self.n_topics, 1))
+        return np.tile(word_totals(corpus.counts), (self.n_topics, 1))

@@ -39,7 +39,9 @@ class Task:
     def rng(self, stream: int) -> np.random.Generator:
         """A generator that depends on nothing but the seed, the cell's values and the replicate."""
         text = f"{self.seed} {self.cell_identity} {self.replicate} {stream}"
-        return np.random.default_rng(int.from_bytes(hashlib.sha256(text.encode()).digest()))
+        # The digest as one number, lowest word first. NumPy is slow to split an int into these words.
+        words = np.frombuffer(hashlib.sha256(text.encode()).digest(), ">u4")[::-1].astype(np.uint32)
+        return np.random.default_rng(words)
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,7 @@ def run_study(
     with open_output(folder, plan) as store:
         stored = store.outcomes(plan.recipes.values())
         if tasks := missing_tasks(study, plan, stored, retry_failed):
-            compute(tasks, plan, store, backend, progress)
-            stored = store.outcomes(plan.recipes.values())
+            stored |= compute(tasks, plan, store, backend, progress)
         return publish_report(folder, plan, stored, sum(len(task.methods) for task in tasks))
 
 

@@ -55,8 +55,9 @@ def local_sweep(workers: int) -> Iterator[Sweep]:
 
 def compute(
     tasks: list[Task], plan: Plan, store: Store, backend: AbstractContextManager[Sweep], progress: bool | None
-) -> None:
-    """Run `tasks`. This thread alone writes to the store."""
+) -> dict[RowKey, Outcome]:
+    """Run `tasks`, and return the rows that were stored. This thread alone writes to the store."""
+    saved: dict[RowKey, Outcome] = {}
     finished: queue.SimpleQueue[tuple[RowKey, Outcome]] = queue.SimpleQueue()
     ended: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
@@ -74,6 +75,7 @@ def compute(
         rows = [finished.get() for _ in range(finished.qsize())]
         if rows:
             store.save(dict(rows))
+            saved.update(rows)
         return len(rows)
 
     total, is_hidden = sum(len(task.methods) for task in tasks), None if progress is None else not progress
@@ -91,3 +93,4 @@ def compute(
         save_finished()
     if error := ended.get():
         raise error
+    return saved

@@ -78,7 +78,7 @@ def as_lengths(lengths: ArrayLike, n_docs: int) -> Ints:
         raise ValueError(f"lengths must be one number or {n_docs} numbers; got shape {values.shape}")
     if not np.all((values >= 0) & (values <= MAX_LENGTH) & (values == np.floor(values))):
         raise ValueError(f"lengths must be whole numbers from 0 to {MAX_LENGTH:,}")
-    return np.broadcast_to(values, n_docs).astype(np.int64)
+    return np.full(n_docs, values, np.int64)
 
 
 @njit(cache=True, error_model="numpy")

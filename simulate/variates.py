@@ -18,7 +18,8 @@ inner_loop = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[c
 
 def seeded_state(rng: np.random.Generator) -> State:
     """The state of an SFC64 stream seeded by 256 bits of `rng`."""
-    return np.array(np.random.SFC64(rng.integers(2**32, size=8)).state["state"]["state"], dtype=np.uint64)
+    seed = rng.integers(2**32, size=8).astype(np.uint32)  # NumPy converts any other type word by word
+    return np.array(np.random.SFC64(seed).state["state"]["state"], dtype=np.uint64)
 
 
 @inner_loop
