@@ -8,14 +8,17 @@ from scipy.sparse import csr_array
 
 from topicrates.simulate.model import MAX_LENGTH
 from topicrates.simulate.truth import Floats, Ints
-from topicrates.simulate.variates import State, binomial, inner_loop, seeded_state, uniform
+from topicrates.simulate.variates import State, advance, binomial, inner_loop, seeded_state
 
 Int32s = NDArray[np.int32]
 Bits = NDArray[np.uint64]
+Slots = NDArray[np.void]
 
 MAX_ENTRIES = 2**31 - 1  # CSR indices are 32-bit
 # Past this many tokens for each word, one binomial draw a word is cheaper than one draw a token.
 BULK_TOKENS_PER_WORD = 10
+# One slot of an alias table. A draw reads all of it, so it lies in one cache line.
+SLOT = np.dtype([("cutoff", np.float64), ("words", np.int32, 2)])
 
 
 def sample_counts(
@@ -45,7 +48,8 @@ def sample_counts(
     if capacity > MAX_ENTRIES:
         raise ValueError(f"the counts could have {capacity:,} entries; the limit is {MAX_ENTRIES:,}")
     indptr = np.zeros(n_docs + 1, np.int32)
-    indices, data = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+    # `_emit_by_bits` may write one index past the last.
+    indices, data = np.empty(capacity + 1, np.int32), np.empty(capacity, np.int32)
     _fill_rows(topics, weights, lengths, seeded_state(rng), indptr, indices, data)
     for array in (indices, data):
         array.resize(indptr[-1], refcheck=False)
@@ -92,8 +96,8 @@ def _fill_rows(
     data: Int32s,
 ) -> None:
     n_topics, n_words = topics.shape
-    cutoffs, aliases = _alias_tables(topics)
-    tally = np.zeros(n_words, np.int32)
+    tables, longest = _alias_tables(topics), min(lengths.max(), BULK_TOKENS_PER_WORD * n_words)
+    tokens, tally = np.empty(longest, np.int32), np.zeros(n_words, np.int32)
     # A bit for each word used, and a bit for each 64 of those, list a row in order with no sort
     # and no scan of the vocabulary.
     used = np.zeros(n_words // 64 + 1, np.uint64)
@@ -102,13 +106,14 @@ def _fill_rows(
     tail = np.empty(max(n_words, n_topics))
     filled = 0
     for i in range(len(weights)):
-        if lengths[i] > BULK_TOKENS_PER_WORD * n_words:
+        if lengths[i] > longest:
             _mix(topics, weights[i], chances)
             _split(state, lengths[i], chances, tail, tally)
             filled = _emit_by_scan(tally, indices, data, filled)
         else:
             _split(state, lengths[i], weights[i], tail, by_topic)
-            _draw_tokens(state, by_topic, cutoffs, aliases, tally, used, used_blocks)
+            _draw_tokens(state, by_topic, tables, tokens)
+            _count_tokens(tokens, lengths[i], tally, used, used_blocks)
             filled = _emit_by_bits(tally, used, used_blocks, indices, data, filled)
         indptr[i + 1] = filled
 
@@ -135,34 +140,37 @@ def _split(state: State, tokens: int, chances: Floats, tail: Floats, counts: Int
 
 
 @inner_loop
-def _draw_tokens(
-    state: State,
-    by_topic: Int32s,
-    cutoffs: Floats,
-    aliases: Int32s,
-    tally: Int32s,
-    used: Bits,
-    used_blocks: Bits,
-) -> None:
-    one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
-    n_words = float(tally.size)
+def _draw_tokens(state: State, by_topic: Int32s, tables: Slots, tokens: Int32s) -> None:
+    """Begin `tokens` with by_topic[k] words of each topic k."""
+    held, n_words, place = (state[0], state[1], state[2], state[3]), float(tables.shape[1]), np.uint64(0)
     for k in range(by_topic.size):
         for _ in range(by_topic[k]):
-            position = uniform(state) * n_words
-            slot = np.uint64(np.int64(position))
+            number, held = advance(held)
+            position = number * n_words
+            slot = tables[k, np.uint64(np.int64(position))]
             # Indexing by the comparison avoids a branch that no processor can predict.
-            word = np.uint32(aliases[k, slot, np.uint64(position < cutoffs[k, slot])])
-            tally[word] += 1
-            block = word >> six
-            used[block] |= one << (word & low_bits)
-            used_blocks[block >> six] |= one << (block & low_bits)
+            tokens[place] = slot["words"][np.uint64(position < slot["cutoff"])]
+            place += np.uint64(1)
+    state[0], state[1], state[2], state[3] = held
+
+
+@inner_loop
+def _count_tokens(tokens: Int32s, length: int, tally: Int32s, used: Bits, used_blocks: Bits) -> None:
+    # Inside the loop that draws, these stores would hold up the next look-up until this one had ended.
+    one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
+    for place in range(length):
+        word = np.uint32(tokens[place])
+        tally[word] += 1
+        block = word >> six
+        used[block] |= one << (word & low_bits)
+        used_blocks[block >> six] |= one << (block & low_bits)
 
 
 @njit(cache=True)
-def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
-    """Walker's tables: a uniform position in [j, j + 1) is word j below cutoffs[j], else aliases[j, 0]."""
+def _alias_tables(topics: Floats) -> Slots:
+    """Walker's tables: a uniform position in [j, j + 1) is word j below the cutoff, else its alias."""
     n_topics, n_words = topics.shape
-    cutoffs, aliases = np.empty((n_topics, n_words)), np.empty((n_topics, n_words, 2), np.int32)
+    tables = np.empty((n_topics, n_words), SLOT)
     mass, light, heavy = np.empty(n_words), np.empty(n_words, np.int64), np.empty(n_words, np.int64)
     for k in range(n_topics):
         total, n_light, n_heavy, commonest = 0.0, 0, 0, 0
@@ -173,7 +181,7 @@ def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
         for j in range(n_words):
             mass[j] = topics[k, j] * n_words / total
             # The commonest word takes what rounding leaves over, so no word of probability 0 does.
-            aliases[k, j, 0], aliases[k, j, 1] = commonest, j
+            tables[k, j]["words"][0], tables[k, j]["words"][1] = commonest, j
             if mass[j] < 1:
                 light[n_light] = j
                 n_light += 1
@@ -182,7 +190,7 @@ def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
                 n_heavy += 1
         while n_light and n_heavy:
             taker, giver = light[n_light - 1], heavy[n_heavy - 1]
-            aliases[k, taker, 0] = giver
+            tables[k, taker]["words"][0] = giver
             mass[giver] -= 1 - mass[taker]
             if mass[giver] < 1:
                 light[n_light - 1] = giver
@@ -190,8 +198,8 @@ def _alias_tables(topics: Floats) -> tuple[Floats, Int32s]:
             else:
                 n_light -= 1
         for j in range(n_words):
-            cutoffs[k, j] = j + mass[j]
-    return cutoffs, aliases
+            tables[k, j]["cutoff"] = j + mass[j]
+    return tables
 
 
 @inner_loop
@@ -221,9 +229,11 @@ def _emit_by_bits(
             blocks &= blocks - one
             words, used[block] = used[block], 0
             while words:
-                word = (block << six) + trailing_zeros(words)
-                words &= words - one
-                indices[place], data[place] = word, tally[word]
-                tally[word] = 0
-                place += one
+                for _ in range(3):  # most blocks then take one round, so the branch can be predicted
+                    indices[place] = (block << six) + trailing_zeros(words)
+                    place += np.uint64(words != 0)
+                    words &= words - one
+    for entry in range(np.uint64(filled), place):
+        word = np.uint32(indices[entry])
+        data[entry], tally[word] = tally[word], 0
     return np.int64(place)  # type: ignore[return-value]

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 State = NDArray[np.uint64]
+HeldState = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
 # For functions that allocate nothing: without reference counts on their arrays, calls cost little.
 inner_loop = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
@@ -25,13 +26,18 @@ def seeded_state(rng: np.random.Generator) -> State:
 @inner_loop
 def uniform(state: State) -> float:
     """The stream's next number in [0, 1)."""
-    a, b, c, counter = state[0], state[1], state[2], state[3]
+    number, (state[0], state[1], state[2], state[3]) = advance((state[0], state[1], state[2], state[3]))
+    return number
+
+
+@inner_loop
+def advance(held: HeldState) -> tuple[float, HeldState]:
+    """`uniform` on a state held as a tuple, which stays in registers through a loop."""
+    a, b, c, counter = held
     bits = a + b + counter
-    state[0] = b ^ (b >> np.uint64(11))
-    state[1] = c + (c << np.uint64(3))
-    state[2] = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
-    state[3] = counter + np.uint64(1)
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
+    following = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), rotated + bits, counter + np.uint64(1)
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53, following
 
 
 @inner_loop
@@ -49,14 +55,18 @@ def binomial(state: State, trials: int, chance: float) -> int:
 
 @inner_loop
 def _by_inversion(state: State, trials: int, chance: float) -> int:
+    left = uniform(state)
+    if left < 1 - trials * chance - 1e-12:  # below P(0) by Bernoulli's inequality, which needs no logarithm
+        return 0
     odds, first = chance / (1 - chance), math.exp(trials * math.log1p(-chance))
     while True:  # repeats only if rounding leaves the probabilities short of one
-        left, mass = uniform(state), first
+        mass = first
         for hits in range(min(trials, 200) + 1):
             if left < mass:
                 return hits
             left -= mass
             mass *= odds * (trials - hits) / (hits + 1)
+        left = uniform(state)
 
 
 @inner_loop

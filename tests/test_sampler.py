@@ -1,4 +1,5 @@
 import tracemalloc
+import zlib
 
 import numpy as np
 import pytest
@@ -81,6 +82,15 @@ def test_the_generator_decides_the_draw():
     first, second = draw_rows(20, 9, rng), draw_rows(20, 9, rng)
     assert np.array_equal(first, draw_rows(20, 9, np.random.default_rng(1)))
     assert not np.array_equal(first, second)
+
+
+def test_a_seed_keeps_its_counts():
+    """Stored rows and committed results rest on these draws."""
+    topics = np.arange(1, 601).reshape(3, 200) ** 3.0
+    topics /= topics.sum(axis=1, keepdims=True)
+    lengths = np.tile([0, 3, 100, 1500, 5000], 20)
+    counts = sample_counts(topics, np.tile([0.01, 0.3, 0.69], (100, 1)), lengths, np.random.default_rng(0))
+    assert zlib.crc32(counts.toarray().astype("<i4").tobytes()) == 1350488071
 
 
 def test_memory_follows_the_tokens(rng):
