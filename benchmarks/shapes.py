@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import REFERENCE, seconds
+from timing import REFERENCE, repeat, seconds
 
 from topicrates.analysis.regression import estimate_cell
 from topicrates.estimators import ESTIMATORS, WEIGHT_METHODS, TopicScore, make_estimator
@@ -58,15 +58,16 @@ def parts(model: Model) -> dict[str, Callable[[], object]]:
 
 
 def by_shape() -> pd.DataFrame:
-    """Seconds of one run. "refuses" is a method's own error, such as a limit of size."""
-    for work in parts(Model(n_docs=500, n_words=200)).values():
-        work()  # import and compile
+    """Seconds of a second run, since a shape may need kernels that no other has compiled.
+
+    "refuses" is a method's own error, such as a limit of size.
+    """
     table: dict[str, dict[str, str]] = {}
     for shape, changes in SHAPES.items():
         table[shape] = {}
         for name, work in parts(REFERENCE.model_copy(update=changes)).items():
             try:
-                table[shape][name] = f"{seconds(work):.2g}"
+                table[shape][name] = f"{repeat(work, 1)[0]:.2g}"
             except ValueError:
                 table[shape][name] = "refuses"
     return pd.DataFrame(table).reset_index(names="seconds")
