@@ -46,13 +46,13 @@ def check_counts(counts: Any) -> csr_array:
 
 def _is_checked(counts: Any) -> bool:
     """Whether `counts` holds whole numbers just as `check_counts` returns them."""
-    if type(counts) is not csr_array or counts.ndim != 2 or not 0 < min(counts.shape):
+    if type(counts) is not csr_array or counts.ndim != 2 or 0 in counts.shape:
         return False
     parts = indptr, indices, data = counts.indptr, counts.indices, counts.data
     return (
         all(part.dtype == np.int32 and part.ndim == 1 and part.flags.c_contiguous for part in parts)
         and (indptr.size, indptr[0], indptr[-1]) == (counts.shape[0] + 1, 0, indices.size)
-        and data.size == indices.size
+        and data.size == indices.size > 0
         and counts.shape[1] <= MAX_INT32
         and _is_canonical(indptr, indices, data, counts.shape[1])
     )
@@ -133,13 +133,12 @@ def count_word_groups(counts: csr_array) -> int:
 @njit(cache=True)
 def _is_canonical(indptr: Ints, indices: Ints, data: Ints, n_words: int) -> bool:
     """Whether each row has positive counts of words that are in range and in rising order."""
-    # Loops over all entries vectorise, unlike loops over rows: count the falls, then excuse those between rows.
-    is_valid, n_falls = True, 0
-    for entry in range(indices.size):
-        is_valid &= (data[entry] > 0) & (np.uint32(indices[entry]) < np.uint32(n_words))
-    later = indices[1:]
-    for entry in range(later.size):
-        n_falls += later[entry] <= indices[entry]
+    # Only long loops vectorise well, so we count every fall and then excuse those between rows.
+    is_valid, n_falls = data[0] > 0 and 0 <= indices[0] < n_words, 0
+    words, values = indices[1:], data[1:]
+    for entry in range(words.size):
+        is_valid &= (values[entry] > 0) & (np.uint32(words[entry]) < np.uint32(n_words))
+        n_falls += words[entry] <= indices[entry]
     for i in range(indptr.size - 1):
         start, stop = indptr[i], indptr[i + 1]
         if not start <= stop <= indices.size:
@@ -176,13 +175,12 @@ def _sum_by_word(indices: Ints, data: Numbers, n_words: int) -> Floats:
 def _gram_pass(
     indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, panel: Floats, sums: Floats
 ) -> None:
-    zero, values = spread(panel, 0.0), np.empty(np.diff(indptr).max(), panel.dtype)
+    zero = spread(panel, 0.0)
     for i in range(doc_scale.size):
+        if doc_scale[i] == 0:
+            continue
         start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
-        words, size = indices[start:stop], np.int64(stop) - np.int64(start)
-        row = data[start:stop]
-        for entry in range(size):
-            values[entry] = row[entry]
+        words, values, size = indices[start:stop], data[start:stop], np.int64(stop) - np.int64(start)
         # Two sums run at once, since each addition must wait for the one before.
         even, odd = zero, zero
         for pair in range(size >> 1):
@@ -204,8 +202,10 @@ def _count_groups(indptr: Ints, indices: Ints, n_words: int) -> int:
     parent, groups = np.arange(n_words), n_words
     for i in range(indptr.size - 1):
         first = np.int64(-1)
-        for entry in range(indptr[i], indptr[i + 1]):
-            root = np.int64(indices[entry])
+        for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
+            root = np.int64(np.uint32(indices[entry]))
+            if parent[root] == first:  # nearly always, and the one branch that is easy to predict
+                continue
             while parent[root] != root:
                 parent[root] = parent[parent[root]]
                 root = parent[root]

@@ -45,48 +45,54 @@ def top_eigenpairs(
     block: Floats = rng.random((width, size)) - 0.5
     if guess is not None:
         block[:n_guessed] = guess.T / np.linalg.norm(guess, axis=0)[:, None]
-    block, _ = _orthonormalize(block, basis[:0], NEGLIGIBLE, rng)
-    previous = np.full(count, np.nan)
+    block = _orthonormalize(block, block @ block.T, basis[:0], NEGLIGIBLE, rng)
+    previous, recent = np.full(count, np.nan), 0
     for _ in range(MAX_STEPS):
         basis[used : used + width] = block
         used += width
         image = operator(block.T).T
-        overlap = image @ basis[:used].T
-        projected[used - width : used, :used] = overlap
+        # Lanczos: the image is orthogonal to the older blocks, up to rounding that is removed below.
+        overlap = image @ basis[recent:used].T
+        projected[used - width : used, recent:used] = overlap
         values, rotation = np.linalg.eigh(projected[:used, :used])  # reads the lower triangle
         floor = NEGLIGIBLE * np.abs(values).max()
         values, rotation = values[::-1], rotation[:, ::-1]
-        residual = image - overlap @ basis[:used]
-        block, is_exhausted = _orthonormalize(residual, basis[:used], floor, rng)
+        residual = image - overlap @ basis[recent:used]
+        gram = residual @ residual.T
         if used >= count:
             last, wanted = rotation[-width:, :count], values[:count]
-            squared_errors = np.einsum("ik,ij,jk->k", last, residual @ residual.T, last)
-            # An exhausted Krylov space can lack copies of a repeated eigenvalue: try fresh directions.
-            is_complete = not is_exhausted or count <= width or np.allclose(wanted, previous, atol=floor)
-            if is_complete and np.all(squared_errors <= (tolerance * np.abs(wanted) + floor) ** 2):
-                return values[: count + n_spare], basis[:used].T @ rotation[:, :count]
+            squared_errors = (last * (gram @ last)).sum(axis=0)
+            if np.all(squared_errors <= (tolerance * np.abs(wanted) + floor) ** 2):
+                # An exhausted Krylov space can lack copies of a repeated eigenvalue: try fresh directions.
+                is_exhausted = count > width and np.linalg.eigh(gram)[0][0] <= floor**2
+                if not is_exhausted or np.allclose(wanted, previous, atol=floor):
+                    return values[: count + n_spare], basis[:used].T @ rotation[:, :count]
             previous = wanted
+        block, recent = _orthonormalize(residual, gram, basis[:used], floor, rng), used - width
         if used + width > capacity:
             kept = count + 2 * width
             basis[:kept] = rotation[:, :kept].T @ basis[:used]
-            projected[:kept, :kept], used = np.diag(values[:kept]), kept
+            projected[:] = 0
+            projected[:kept, :kept], used, recent = np.diag(values[:kept]), kept, 0
     raise ValueError(f"the {count} leading eigenvectors did not converge: their eigenvalues have no gap")
 
 
 def _orthonormalize(
-    block: Floats, basis: Floats, floor: float, rng: np.random.Generator
-) -> tuple[Floats, bool]:
-    """Orthonormal rows that span `block` outside `basis`, and whether random rows had to fill in."""
-    squares, rotation = np.linalg.eigh(block @ block.T)
-    is_lost = squares <= floor**2
-    # Rounding blurs the smallest squares, so rows are scaled by their own norms.
-    block = rotation.T @ block
-    block[is_lost] = rng.random((is_lost.sum(), block.shape[1])) - 0.5
-    block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+    block: Floats, gram: Floats, basis: Floats, floor: float, rng: np.random.Generator
+) -> Floats:
+    """Orthonormal rows that span `block` outside `basis`; random rows fill in. `gram` is block @ block'."""
+    squares, rotation = np.linalg.eigh(gram)
+    if squares[0] > max(floor**2, NEGLIGIBLE * squares[-1]):
+        block = (rotation / np.sqrt(squares)).T @ block
+    else:
+        # Rounding blurs the smallest squares, so rows are scaled by their own norms.
+        block, is_lost = rotation.T @ block, squares <= floor**2
+        block[is_lost] = rng.random((is_lost.sum(), block.shape[1])) - 0.5
+        block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
     for _ in range(3):
         block -= (block @ basis.T) @ basis
         squares, rotation = np.linalg.eigh(block @ block.T)
         block = (rotation / np.sqrt(np.maximum(squares, NEGLIGIBLE))).T @ block
         if squares[0] > 0.25:
             break
-    return block, bool(is_lost.any())
+    return block

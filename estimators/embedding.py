@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from topicrates.estimators.arrays import Floats, Numbers
 from topicrates.estimators.corpus import count_word_groups, gram_product
 from topicrates.estimators.eigen import TOLERANCE, top_eigenpairs
+from topicrates.estimators.lanes import WIDTH
 
 SINGLE_PRECISION = 1e-4  # tolerances from here up cannot see the rounding error of float32
 RANK_TOLERANCE = 1e-11  # on squared singular values, relative to the largest
+HEAD_START_ABOVE = 500_000  # nonzero counts
+HEAD_START_SHARE = 1 / 8  # of the documents
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,11 @@ def embed_words(
         return gram_product(merged, doc_scale, block / root, precision) / root
 
     # Unlinked groups can share their top eigenvalue, and the block must be wide enough to hold them all.
-    guess = root * np.column_stack([np.ones(len(root)), rng.random((len(root), n_groups - 1))])
+    if merged.nnz > HEAD_START_ABOVE:
+        others = _head_start(merged, doc_scale, root, max(n_groups, WIDTH) - 1, precision, rng)
+    else:
+        others = root * rng.random((len(root), n_groups - 1))
+    guess = np.hstack([root, others])
     values, xi = top_eigenpairs(operator, len(root), n_topics, rng, guess, tolerance, n_spare=1)
     values, next_value = values[:n_topics], float(np.sqrt(values[n_topics:].max(initial=0)))
     rank = int((values > values[0] * (RANK_TOLERANCE if precision is np.float64 else 1e-5)).sum())
@@ -75,6 +83,27 @@ def embed_words(
     return Embedding(
         np.sqrt(values), next_value, xi, xi[:, 1:] / xi[:, :1], landmarks[:, 1:] / landmarks[:, :1]
     )
+
+
+def _head_start(
+    counts: csr_array,
+    doc_scale: Floats,
+    root: Floats,
+    width: int,
+    precision: DTypeLike,
+    rng: np.random.Generator,
+) -> Floats:
+    """Random columns that lean towards the singular vectors, which saves the solver about one pass.
+
+    Like those vectors they grow as `root`, and they have been through the operator of a few documents.
+    """
+    columns = rng.random((width, len(root))) - 0.5
+    columns -= columns @ root**2 / (root**2).sum()  # else the first singular vector would swamp the image
+    is_drawn = rng.random(doc_scale.size) < HEAD_START_SHARE
+    image = gram_product(counts, doc_scale * is_drawn, columns.T, precision) / root
+    start = root * columns.T
+    # Some of the start stays, since the documents drawn may miss a whole topic.
+    return image / (np.linalg.norm(image) or 1) + 0.25 * start / np.linalg.norm(start)
 
 
 def _merge_columns(counts: csr_array, merged_word: Numbers) -> csr_array:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.sparse import random_array
+from scipy.sparse import csr_array, random_array
 from scipy.sparse.csgraph import connected_components
 
 from topicrates.estimators import VERTEX_HUNTERS
@@ -32,6 +32,34 @@ def test_compiled_passes_agree_with_dense_algebra(width):
     by_topic, by_weight = likelihood_gradients(counts, block.T, weights)
     np.testing.assert_allclose(by_topic, weights.T @ ratios)
     np.testing.assert_allclose(by_weight, ratios @ block)
+
+
+@pytest.mark.parametrize(
+    ("data", "indices", "indptr"),
+    [
+        ([1, 2, 3], [0, 2, 1], [0, 2, 2, 3]),  # canonical, with an empty row
+        ([1, 2, 3], [2, 0, 1], [0, 2, 2, 3]),
+        ([1, 2, 3], [1, 1, 2], [0, 0, 2, 3]),
+        ([0, 2, 3], [0, 1, 2], [0, 1, 2, 3]),
+        ([1, 2, 0], [0, 1, 2], [0, 1, 2, 3]),
+    ],
+)
+def test_counts_in_32_bits_are_made_canonical(data, indices, indptr):
+    counts = csr_array(tuple(np.array(part, np.int32) for part in (data, indices, indptr)), shape=(3, 3))
+    checked, expected = check_counts(counts), csr_array(counts.toarray())
+    for part in ("data", "indices", "indptr"):
+        np.testing.assert_array_equal(getattr(checked, part), getattr(expected, part))
+
+
+@pytest.mark.parametrize(
+    ("part", "place", "value"),
+    [("indices", 0, -1), ("indices", 3, 2), ("indptr", 1, 9), ("indptr", 1, -1), ("data", 0, -1)],
+)
+def test_broken_counts_in_32_bits_are_refused(part, place, value):
+    counts = check_counts(np.ones((2, 2)))
+    getattr(counts, part)[place] = value
+    with pytest.raises(ValueError, match=r"indices|indptr|negative"):
+        check_counts(counts)
 
 
 @given(st.floats(0.01, 0.2))
