@@ -65,8 +65,9 @@ def solve_rows(gram: Floats, targets: Floats) -> Floats:
             if gram[k, k] - 2 * target[k] < gram[entering, entering] - 2 * target[entering]:
                 entering = k
         free[0], w[entering], n_free = entering, 1.0, 1
+        _factor_from(0, gram, target, free, n_free, work)
         for _ in range(4 * size):
-            entering = _most_promising(gram, target, w, free, n_free)
+            entering = _most_promising(gram, target, w, free, n_free, trial)
             if entering < 0:
                 break
             free[n_free] = entering
@@ -75,16 +76,21 @@ def solve_rows(gram: Floats, targets: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _most_promising(gram: Floats, target: Floats, w: Floats, free: Ints, n_free: int) -> int:
+def _most_promising(
+    gram: Floats, target: Floats, w: Floats, free: Ints, n_free: int, gradient: Floats
+) -> int:
     """The zero coordinate whose gradient lies furthest below that of the free ones, or -1."""
+    for k in range(len(gram)):
+        gradient[k] = -target[k]
+    for a in range(n_free):
+        row, weight = np.uint64(free[a]), w[free[a]]
+        for k in range(len(gram)):
+            gradient[k] += gram[row, k] * weight
     best, lowest, level = -1, np.inf, 0.0
     for k in range(len(gram)):
-        gradient = -target[k]
-        for a in range(n_free):
-            gradient += gram[k, free[a]] * w[free[a]]
-        level += w[k] * gradient
-        if w[k] == 0 and gradient < lowest:
-            best, lowest = k, gradient
+        level += w[k] * gradient[k]
+        if w[k] == 0 and gradient[k] < lowest:
+            best, lowest = k, gradient[k]
     return best if lowest < level - 1e-13 else -1
 
 
@@ -92,31 +98,39 @@ def _most_promising(gram: Floats, target: Floats, w: Floats, free: Ints, n_free:
 def _descend(
     gram: Floats, target: Floats, w: Floats, free: Ints, n_free: int, trial: Floats, work: Floats
 ) -> int:
-    """Move `w` to the minimum on its face, dropping coordinates that reach 0. Returns those left."""
+    """Move `w` to the minimum on its face, dropping coordinates that reach 0. Returns those left.
+
+    `work` holds the factor of all free coordinates but the last, and ends with that of those left.
+    """
+    _factor_from(n_free - 1, gram, target, free, n_free, work)
     while True:
-        _face_minimum(gram, target, free, n_free, trial, work)
+        _face_minimum(n_free, trial, work)
         step, leaving = 1.0, -1
         for a in range(n_free):
             if trial[a] < 0 and w[free[a]] / (w[free[a]] - trial[a]) < step:
                 step, leaving = w[free[a]] / (w[free[a]] - trial[a]), a
-        kept = 0
+        kept, n_unmoved = 0, 0
         for a in range(n_free):
             k = free[a]
             w[k] = 0.0 if a == leaving else max(w[k] + step * (trial[a] - w[k]), 0.0)
             if w[k] > 0:
                 free[kept] = k
+                n_unmoved += kept == a
                 kept += 1
         n_free = kept
+        _factor_from(n_unmoved, gram, target, free, n_free, work)
         if leaving < 0:
             return n_free
 
 
-@njit(cache=True)
-def _face_minimum(gram: Floats, target: Floats, free: Ints, n_free: int, trial: Floats, work: Floats) -> None:
-    """Minimise over the free coordinates subject only to their sum, by Cholesky."""
+@njit(cache=True, error_model="numpy")
+def _factor_from(first: int, gram: Floats, target: Floats, free: Ints, n_free: int, work: Floats) -> None:
+    """Extend the Cholesky factor L of the free coordinates from row `first`: earlier rows do not change.
+
+    The last two rows of `work` hold L^-1 target and L^-1 1.
+    """
     ones, pulled = work[-1], work[-2]
-    ones_ones, ones_pulled = 0.0, 0.0
-    for a in range(n_free):
+    for a in range(first, n_free):
         ones[a], pulled[a] = 1.0, target[free[a]]
         for b in range(a + 1):
             value = gram[free[a], free[b]]
@@ -130,6 +144,14 @@ def _face_minimum(gram: Floats, target: Floats, free: Ints, n_free: int, trial: 
                 work[a, a] = np.sqrt(max(value, 1e-15))
         ones[a] /= work[a, a]
         pulled[a] /= work[a, a]
+
+
+@njit(cache=True)
+def _face_minimum(n_free: int, trial: Floats, work: Floats) -> None:
+    """Minimise over the free coordinates subject only to their sum, from the factor in `work`."""
+    ones, pulled = work[-1], work[-2]
+    ones_ones, ones_pulled = 0.0, 0.0
+    for a in range(n_free):
         ones_ones += ones[a] * ones[a]
         ones_pulled += ones[a] * pulled[a]
     multiplier = (1 - ones_pulled) / ones_ones

@@ -8,8 +8,10 @@ from topicrates.estimators.arrays import Floats, Ints, Numbers, clip_to_simplex
 from topicrates.estimators.simplex import simplex_least_squares, solve_rows
 
 LIKELIHOOD_GAP = 1e-8  # how far a document's log-likelihood per token may end below its maximum
-MAX_NEWTON_STEPS = 200  # about ten are needed
+EM_STEPS = 5  # cheap, and they bring the rates near enough for whole Newton steps
+MAX_NEWTON_STEPS = 200  # about five are needed
 DAMPING = 1e-9  # keeps the step defined in a document with fewer distinct words than topics
+FAST = {"contract", "reassoc"}
 
 
 def weighted_least_squares(counts: csr_array, topics: Floats, noise: Floats) -> Floats:
@@ -67,32 +69,24 @@ def _maximise_rows(indptr: Ints, indices: Ints, data: Numbers, by_word: Floats) 
     return weights
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@njit(cache=True, error_model="numpy", fastmath=FAST)
 def _maximise(topics: Floats, shares: Floats, w: Floats) -> None:
     """Move `w` to the maximum for one document, whose words are the first columns of `topics`."""
     n_topics, size = len(w), len(shares)
-    rates, ahead, pulls = np.empty(size), np.empty(size), np.empty(size)
-    gram, target = np.empty((n_topics, n_topics)), np.empty((1, n_topics))
+    rates, ahead, pulls, gradient = np.empty(size), np.empty(size), np.empty(size), np.empty(n_topics)
     _mix(topics, w, rates)
-    for _ in range(MAX_NEWTON_STEPS):
-        steepest = 0.0
+    for _ in range(EM_STEPS):
+        _fill_gradient(topics, shares, rates, pulls, gradient)
         for k in range(n_topics):
-            gradient = 0.0
-            for t in range(size):
-                ratio = shares[t] * topics[k, t] / rates[t]
-                gradient += ratio
-                pulls[t] = ratio / rates[t]
-            steepest, target[0, k] = max(steepest, gradient), 2 * gradient + DAMPING * w[k]
-            for m in range(k + 1):
-                curvature = 0.0
-                for t in range(size):
-                    curvature += pulls[t] * topics[m, t]
-                gram[k, m] = gram[m, k] = curvature
-            gram[k, k] += DAMPING
+            w[k] *= gradient[k]
+        _mix(topics, w, rates)
+    for _ in range(MAX_NEWTON_STEPS):
         # The gradient has mean 1 under w, so by concavity this bounds what is left to gain.
-        if steepest - 1 <= LIKELIHOOD_GAP:
+        if _fill_gradient(topics, shares, rates, pulls, gradient) - 1 <= LIKELIHOOD_GAP:
             return
-        proposal = solve_rows(gram, target)[0]
+        for t in range(size):
+            pulls[t] /= rates[t]
+        proposal = _newton_proposal(topics, pulls, gradient, w)
         _mix(topics, proposal, ahead)
         # A step that at most halves each word's rate always gains, so no line search is needed.
         fall = 0.5
@@ -104,13 +98,52 @@ def _maximise(topics: Floats, shares: Floats, w: Floats) -> None:
             rates[t] += 0.5 / fall * (ahead[t] - rates[t])
 
 
+@njit(cache=True, error_model="numpy", fastmath=FAST)
+def _fill_gradient(topics: Floats, shares: Floats, rates: Floats, ratios: Floats, gradient: Floats) -> float:
+    """Set `ratios` to shares / rates, and `gradient` to that of the log-likelihood. Returns its largest."""
+    for t in range(len(shares)):
+        ratios[t] = shares[t] / rates[t]
+    steepest = 0.0
+    for k in range(len(gradient)):
+        slope = 0.0
+        for t in range(len(shares)):
+            slope += ratios[t] * topics[k, t]
+        gradient[k], steepest = slope, max(steepest, slope)
+    return steepest
+
+
+@njit(cache=True, fastmath=FAST)
+def _newton_proposal(topics: Floats, curvatures: Floats, gradient: Floats, w: Floats) -> Floats:
+    """The maximum of the quadratic model, over the topics that are in use or would gain: often few."""
+    chosen, count = np.empty(len(w), np.uint32), 0
+    for k in range(len(w)):
+        chosen[count] = k
+        count += (w[k] > 0) | (gradient[k] > 1)
+    gram, target = np.empty((count, count)), np.empty((1, count))
+    for a in range(count):
+        k = chosen[a]
+        target[0, a] = 2 * gradient[k] + DAMPING * w[k]
+        for b in range(a + 1):
+            m, entry = chosen[b], 0.0
+            for t in range(len(curvatures)):
+                entry += curvatures[t] * topics[k, t] * topics[m, t]
+            gram[a, b] = gram[b, a] = entry
+        gram[a, a] += DAMPING
+    solution, proposal = solve_rows(gram, target), np.zeros(len(w))
+    for a in range(count):
+        proposal[chosen[a]] = solution[0, a]
+    return proposal
+
+
 @njit(cache=True)
 def _mix(topics: Floats, w: Floats, rates: Floats) -> None:
     for t in range(len(rates)):
         rates[t] = 0.0
     for k in range(len(w)):
-        for t in range(len(rates)):
-            rates[t] += w[k] * topics[k, t]
+        weight = w[k]
+        if weight > 0:
+            for t in range(len(rates)):
+                rates[t] += weight * topics[k, t]
 
 
 WEIGHT_METHODS = {
