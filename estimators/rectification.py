@@ -18,7 +18,8 @@ from topicrates.estimators.eigen import NEGLIGIBLE, Operator, top_eigenpairs
 from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store
 
 EIGEN_TOLERANCE = 1e-3  # far below the sampling error; without noise the Krylov space ends up exact
-PANEL = 4 * WIDTH  # words whose vectors stay in the nearest cache while all rows pass
+HALF = 4 * WIDTH
+PANEL = 2 * HALF  # words whose vectors stay in the nearest cache while all rows pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,25 +110,20 @@ def _clip_panels(
 ) -> None:
     """Form PANEL entries of a row in registers. Few are negative, so those are applied one by one."""
     (size, rank), width, entries = scaled.shape, rows.shape[1], np.empty(PANEL, np.float32)
+    base = spread(rows, shift)
     for start in range(0, size, PANEL):
         for i in range(start, size):
             if stretches[i] <= start:
                 break
-            a = b = c = d = spread(rows, shift)
+            # Eight sums run at once: with fewer, the processor waits for each addition to end.
+            low = high = base, base, base, base
             for k in range(rank):
                 scale, place = spread(rows, scaled[np.uint32(i), np.uint32(k)]), start * width + k * PANEL
-                a = multiply_add(scale, load(panels, place), a)
-                b = multiply_add(scale, load(panels, place + WIDTH), b)
-                c = multiply_add(scale, load(panels, place + 2 * WIDTH), c)
-                d = multiply_add(scale, load(panels, place + 3 * WIDTH), d)
-            negatives = _signs(a) | _signs(b) << WIDTH | _signs(c) << 2 * WIDTH | _signs(d) << 3 * WIDTH
-            store(entries, 0, a)
-            store(entries, WIDTH, b)
-            store(entries, 2 * WIDTH, c)
-            store(entries, 3 * WIDTH, d)
+                low, high = _add_half(scale, panels, place, low), _add_half(scale, panels, place + HALF, high)
+            negatives = _store_half(entries, 0, low) | _store_half(entries, HALF, high) << np.uint64(HALF)
             while negatives:
-                lane = trailing_zeros(negatives)
-                negatives &= negatives - 1
+                lane = np.int64(trailing_zeros(negatives))
+                negatives &= negatives - np.uint64(1)
                 j = start + lane
                 if j > i:
                     break
@@ -137,6 +133,27 @@ def _clip_panels(
                     own, other = i * width + k, j * width + k
                     store(product, own, multiply_add(deficit, load(rows, other), load(product, own)))
                     store(product, other, multiply_add(deficit, load(rows, own), load(product, other)))
+
+
+@njit(inline="always")
+def _add_half(scale: Any, panels: Numbers, place: int, sums: Any) -> Any:
+    """`sums`, which are four sets of lanes, plus `scale` times the HALF numbers from `place` on."""
+    return (
+        multiply_add(scale, load(panels, place), sums[0]),
+        multiply_add(scale, load(panels, place + WIDTH), sums[1]),
+        multiply_add(scale, load(panels, place + 2 * WIDTH), sums[2]),
+        multiply_add(scale, load(panels, place + 3 * WIDTH), sums[3]),
+    )
+
+
+@njit(inline="always")
+def _store_half(entries: Numbers, place: int, sums: Any) -> np.uint64:
+    """Store four sets of lanes from `place` on. Returns a bit for each negative number."""
+    negatives = 0
+    for part in range(4):
+        store(entries, place + part * WIDTH, sums[part])
+        negatives |= _signs(sums[part]) << part * WIDTH
+    return np.uint64(negatives)
 
 
 @intrinsic
