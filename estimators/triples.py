@@ -38,4 +38,8 @@ def cube(vector: Floats) -> Floats:
 
 def _sum_of_products(twice: Floats, once: Floats) -> Floats:
     """sum_i twice_i (x) twice_i (x) once_i, a slice at a time so that no n x K^2 array is formed."""
-    return np.stack([(twice.T * column) @ once for column in twice.T])
+    columns = np.ascontiguousarray(twice.T)
+    sums = np.empty((len(columns), len(columns), once.shape[1]))
+    for k, column in enumerate(columns):
+        sums[k, k:] = sums[k:, k] = (columns[k:] * column) @ once
+    return sums
