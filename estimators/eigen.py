@@ -46,18 +46,17 @@ def top_eigenpairs(
     if guess is not None:
         block[:n_guessed] = guess.T / np.linalg.norm(guess, axis=0)[:, None]
     block = _orthonormalize(block, block @ block.T, basis[:0], NEGLIGIBLE, rng)
-    previous, recent = np.full(count, np.nan), 0
+    previous = np.full(count, np.nan)
     for _ in range(MAX_STEPS):
         basis[used : used + width] = block
         used += width
         image = operator(block.T).T
-        # Lanczos: the image is orthogonal to the older blocks, up to rounding that is removed below.
-        overlap = image @ basis[recent:used].T
-        projected[used - width : used, recent:used] = overlap
+        overlap = image @ basis[:used].T
+        projected[used - width : used, :used] = overlap
         values, rotation = np.linalg.eigh(projected[:used, :used])  # reads the lower triangle
         floor = NEGLIGIBLE * np.abs(values).max()
         values, rotation = values[::-1], rotation[:, ::-1]
-        residual = image - overlap @ basis[recent:used]
+        residual = image - overlap @ basis[:used]
         gram = residual @ residual.T
         if used >= count:
             last, wanted = rotation[-width:, :count], values[:count]
@@ -68,12 +67,11 @@ def top_eigenpairs(
                 if not is_exhausted or np.allclose(wanted, previous, atol=floor):
                     return values[: count + n_spare], basis[:used].T @ rotation[:, :count]
             previous = wanted
-        block, recent = _orthonormalize(residual, gram, basis[:used], floor, rng), used - width
+        block = _orthonormalize(residual, gram, basis[:used], floor, rng)
         if used + width > capacity:
             kept = count + 2 * width
             basis[:kept] = rotation[:, :kept].T @ basis[:used]
-            projected[:] = 0
-            projected[:kept, :kept], used, recent = np.diag(values[:kept]), kept, 0
+            projected[:kept, :kept], used = np.diag(values[:kept]), kept
     raise ValueError(f"the {count} leading eigenvectors did not converge: their eigenvalues have no gap")
 
 

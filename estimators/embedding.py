@@ -15,6 +15,7 @@ SINGLE_PRECISION = 1e-4  # tolerances from here up cannot see the rounding error
 RANK_TOLERANCE = 1e-11  # on squared singular values, relative to the largest
 HEAD_START_ABOVE = 500_000  # nonzero counts
 HEAD_START_SHARE = 1 / 8  # of the documents
+RUN = 32  # neighbouring documents are drawn together, since memory is faster read in order
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ def _head_start(
     """
     columns = rng.random((width, len(root))) - 0.5
     columns -= columns @ root**2 / (root**2).sum()  # else the first singular vector would swamp the image
-    is_drawn = rng.random(doc_scale.size) < HEAD_START_SHARE
+    is_drawn = np.repeat(rng.random(doc_scale.size // RUN + 1) < HEAD_START_SHARE, RUN)[: doc_scale.size]
     image = gram_product(counts, doc_scale * is_drawn, columns.T, precision) / root
     start = root * columns.T
     # Some of the start stays, since the documents drawn may miss a whole topic.

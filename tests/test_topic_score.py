@@ -7,8 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import mmread
 from scipy.linalg import block_diag
+from scipy.sparse import block_array
 
-from topicrates.estimators import VERTEX_HUNTERS, OracleVertices, OracleWeights, TopicScore, make_estimator
+from topicrates.estimators import (
+    VERTEX_HUNTERS,
+    OracleVertices,
+    OracleWeights,
+    TopicScore,
+    embedding,
+    make_estimator,
+)
 
 DATA = Path(__file__).parent / "data"
 AUTHORS = {"normalization": "mean", "vertex_hunter": "spa", "merge_below": 0}
@@ -177,3 +185,13 @@ def test_the_quick_solver_errs_far_below_the_sampling_error():
     quick, exact = (fit(counts, tolerance=tolerance).components_ for tolerance in (None, 1e-10))
     assert 0 < l1(quick, exact) < 0.01 * l1(exact, truth.topics)
     np.testing.assert_array_equal(fit(counts.astype(float)).components_, quick)
+
+
+@pytest.mark.parametrize("share", [0, embedding.HEAD_START_SHARE])
+def test_the_head_start_finds_a_topic_that_it_did_not_draw(share, monkeypatch):
+    monkeypatch.setattr(embedding, "HEAD_START_SHARE", share)
+    common = corpus_of(n_words=3000, n_docs=8000, frequencies="zipf")[1]
+    assert common.nnz > embedding.HEAD_START_ABOVE
+    counts = block_array([[common, None], [np.eye(2, 3000), np.full((2, 3), 30)]], format="csr")
+    quick, exact = (fit(counts, 4, tolerance=tolerance) for tolerance in (None, 1e-10))
+    np.testing.assert_allclose(quick.singular_values_, exact.singular_values_, rtol=1e-4)
