@@ -80,13 +80,11 @@ def _orthonormalize(
 ) -> Floats:
     """Orthonormal rows that span `block` outside `basis`; random rows fill in. `gram` is block @ block'."""
     squares, rotation = np.linalg.eigh(gram)
-    if squares[0] > max(floor**2, NEGLIGIBLE * squares[-1]):
-        block = (rotation / np.sqrt(squares)).T @ block
-    else:
-        # Rounding blurs the smallest squares, so rows are scaled by their own norms.
-        block, is_lost = rotation.T @ block, squares <= floor**2
-        block[is_lost] = rng.random((is_lost.sum(), block.shape[1])) - 0.5
-        block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+    is_lost = squares <= floor**2
+    # Rounding blurs the smallest squares, so rows are scaled by their own norms.
+    block = rotation.T @ block
+    block[is_lost] = rng.random((is_lost.sum(), block.shape[1])) - 0.5
+    block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
     for _ in range(3):
         block -= (block @ basis.T) @ basis
         squares, rotation = np.linalg.eigh(block @ block.T)
