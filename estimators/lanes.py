@@ -5,13 +5,14 @@ primitives a pass over the counts treats eight columns at little more than the c
 They check no bounds, and take C-contiguous arrays with flat offsets.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.datamodel import models
-from numba.extending import intrinsic, register_model
+from numba.extending import intrinsic, overload, register_model
 from numpy.typing import DTypeLike
 
 from topicrates.estimators.arrays import Numbers
@@ -100,6 +101,35 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
         return builder.fadd(builder.fmul(args[0], args[1], flags=FAST), args[2], flags=FAST)
 
     return left(left, left, left), build
+
+
+@intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """The maximum, lane by lane."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return left(left, left), build
+
+
+def _overload_operator(symbol: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args, flags=FAST)
+
+        return left(left, left), build
+
+    @overload(symbol, strict=False)
+    def on_lanes(left: Any, right: Any) -> Any:
+        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+
+
+_overload_operator(operator.add, "fadd")
+_overload_operator(operator.sub, "fsub")
+_overload_operator(operator.mul, "fmul")
+_overload_operator(operator.truediv, "fdiv")
 
 
 @intrinsic

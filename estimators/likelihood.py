@@ -11,6 +11,11 @@ from topicrates.estimators.arrays import Floats, Ints, Numbers
 from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store, total
 
 
+def softened(rows: Floats, flat: Floats | float) -> Floats:
+    """A warm start with a little of a flat one in it, since updates that multiply never leave 0."""
+    return 0.98 * rows + 0.02 * flat
+
+
 def likelihood_gradients(counts: csr_array, topics: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Gradients of sum_ij X_ij log (weights @ topics)_ij in the topics (K x p) and the weights (n x K).
 

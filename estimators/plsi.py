@@ -7,11 +7,10 @@ import numpy as np
 from topicrates.estimators.arrays import Floats, clip_to_simplex
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.likelihood import FixedPoint, accelerate_em, likelihood_gradients
+from topicrates.estimators.likelihood import FixedPoint, accelerate_em, likelihood_gradients, softened
 from topicrates.estimators.topic_score import TopicScore
 
 STARTS = ("random", "topic-score")
-BLEND = 0.02  # EM never leaves 0, so a warm start is mixed with this much of a flat one
 FLOOR = 1e-16  # a parameter held here can still grow back, and is never a slow subnormal number
 
 
@@ -60,8 +59,8 @@ def random_start(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> tup
 
 def topic_score_start(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     model = TopicScore(n_topics, random_state=rng).fit(corpus.counts)
-    topics = (1 - BLEND) * model.components_ + BLEND * corpus.frequencies
-    return topics, (1 - BLEND) * model.transform(corpus.counts) + BLEND / n_topics
+    weights = softened(model.transform(corpus.counts), 1 / n_topics)
+    return softened(model.components_, corpus.frequencies), weights
 
 
 def maximise_jointly(

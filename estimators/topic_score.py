@@ -10,6 +10,7 @@ from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.eigen import TOLERANCE
 from topicrates.estimators.embedding import Embedding, embed_words
 from topicrates.estimators.simplex import barycentric, lifted
+from topicrates.estimators.spectral_noise import vector_variances
 from topicrates.estimators.vertex_hunting import VERTEX_HUNTERS
 
 NORMALIZATIONS = ("length", "mean", "none")
@@ -82,9 +83,7 @@ class TopicScore(TopicModel):
         """Whether any of `words` lies outside the fitted simplex by more than noise can explain."""
         if self.normalization == "none":  # the noise formula needs a normalisation
             return False
-        floor = corpus.n_docs / corpus.lengths.mean()
-        signal = np.maximum(self.singular_values_[1:] ** 2 - floor, 1e-9 * floor)
-        variances = (1 + floor / signal) / (corpus.lengths.mean() * signal)
+        variances = vector_variances(corpus, self.singular_values_[1:], corpus.n_docs / corpus.lengths.mean())
         deviations = np.sqrt(variances @ np.linalg.inv(lifted(self.vertices_))[1:] ** 2)
         scores = (
             barycentric(self.embedding_[words], self.vertices_)
@@ -120,8 +119,12 @@ def solver_tolerance(corpus: Corpus) -> float:
     """Exact where that is cheap or the input has no noise; else under 2% of the sampling error."""
     if corpus.counts.nnz <= EXACT_UP_TO or corpus.counts.dtype != np.int32:
         return TOLERANCE
-    # No singular vector but the first has an error below sqrt(p / tokens).
-    return min(0.02 * (corpus.n_words / corpus.lengths.sum()) ** 0.5, 2e-3)
+    return min(statistical_tolerance(corpus), 2e-3)
+
+
+def statistical_tolerance(corpus: Corpus) -> float:
+    """2% of sqrt(p / tokens). No singular vector but the first has a sampling error below that root."""
+    return 0.02 * (corpus.n_words / corpus.lengths.sum()) ** 0.5
 
 
 def rare_words(corpus: Corpus, fraction: float) -> Numbers:

@@ -1,69 +1,99 @@
-"""A positive quantity with prior density t^(shape - 1), seen through normal noise."""
+"""Points of a simplex with a symmetric Dirichlet prior, seen through normal noise.
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+Each coordinate is taken as a positive quantity of its own, with prior density t^(shape - 1). A common tilt
+then makes the posterior means add up to one: a saddlepoint approximation, good at any level of noise.
+"""
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
+from scipy.special import gammaln
 
 from topicrates.estimators.arrays import Floats
 
 LOWEST, HIGHEST, STEP = -30.0, 12.0, 0.05  # of the scores that are tabulated
+MAX_NEWTON_STEPS = 30
 
 
-@dataclass(frozen=True, eq=False)
-class Truncated:
-    """Estimates `means` of such quantities, with their standard deviations. Shape 1 is a flat prior."""
+class Posterior(NamedTuple):
+    log_evidence: Floats  # p: the prior density, smoothed by the noise
+    means: Floats  # p x K
+    variances: Floats  # p x K, before the coordinates are made to add up to one
+    medians: Floats  # p x K
 
-    means: Floats
-    deviations: Floats
-    shape: float
 
-    @cached_property
-    def scores(self) -> Floats:
-        return np.maximum(self.means / self.deviations, LOWEST)
+def on_simplex(coordinates: Floats, deviations: Floats, shape: float) -> Posterior:
+    """The posterior of each row of `coordinates`, p x K.
 
-    @cached_property
-    def log_evidence(self) -> Floats:
-        """The log of the prior density, smoothed by the noise."""
-        return self._look_up(0) + (self.shape - 1) * np.log(
-            self.deviations * np.maximum(self.scores / HIGHEST, 1)
-        )
+    The noise is that of independent errors with these `deviations`, given that they add up to 0.
+    """
+    size = coordinates.shape[1]
+    evidence, *moments = _tilted(coordinates, deviations, _table(shape), shape)
+    evidence += (shape - 1) * np.log(deviations).sum(axis=1) + gammaln(size * shape) - size * gammaln(shape)
+    return Posterior(evidence, *moments)
 
-    @cached_property
-    def pulls(self) -> Floats:
-        """The posterior mean less the estimate, in standard deviations."""
-        return self._look_up(1) / np.maximum(self.scores / HIGHEST, 1)
 
-    @property
-    def curvatures(self) -> Floats:
-        """One less the posterior variance in the same units, and at least 0."""
-        return self._look_up(2)
+@njit(cache=True, error_model="numpy")
+def _tilted(
+    coordinates: Floats, deviations: Floats, table: Floats, shape: float
+) -> tuple[Floats, Floats, Floats, Floats]:
+    n_points, size = coordinates.shape
+    evidence = np.empty(n_points)
+    means, variances, medians = np.empty((3, n_points, size))
+    for j in range(n_points):
+        tilt, low, high = 0.0, -np.inf, np.inf
+        for _ in range(MAX_NEWTON_STEPS):
+            logs, excess, after, before = 0.0, -1.0, 0.0, 0.0
+            for k in range(size):
+                unit = deviations[j, k]
+                log, mean, variance, median = _look_up(table, coordinates[j, k] / unit - tilt * unit, shape)
+                means[j, k], variances[j, k], medians[j, k] = mean * unit, variance * unit**2, median * unit
+                logs, excess = logs + log, excess + means[j, k]
+                after, before = after + variances[j, k], before + unit**2
+            if excess**2 < 1e-4 * after:
+                break
+            low, high = (tilt, high) if excess > 0 else (low, tilt)
+            tilt += excess / after
+            if not low < tilt < high:
+                tilt = (low + high) / 2
+        evidence[j] = logs + (tilt**2 * before + np.log(before / after)) / 2
+    return evidence, means, variances, medians
 
-    @property
-    def medians(self) -> Floats:
-        return self.deviations * (self._look_up(3) + np.maximum(self.scores - HIGHEST, 0))
 
-    @cached_property
-    def _places(self) -> tuple[np.ndarray, Floats]:
-        position = (np.minimum(self.scores, HIGHEST) - LOWEST) / STEP
-        return (index := position.astype(np.intp)), position - index
-
-    def _look_up(self, row: int) -> Floats:
-        table, (index, fraction) = _tables(self.shape)[row], self._places
-        return table[index] + fraction * np.diff(table, append=table[-1])[index]
+@njit(cache=True, error_model="numpy", inline="always")
+def _look_up(table: Floats, score: float, shape: float) -> tuple[float, float, float, float]:
+    """A row of the table, interpolated, or its asymptotic form beyond the ends."""
+    if score >= HIGHEST - STEP:
+        mean = score + (shape - 1) / score
+        return (shape - 1) * np.log(score), mean, 1.0, mean
+    if score < LOWEST:
+        ratio = LOWEST / score
+        log = table[0, 0] + (LOWEST**2 - score**2) / 2 + shape * np.log(ratio)
+        return log, table[0, 1] * ratio, table[0, 2] * ratio**2, table[0, 3] * ratio
+    position = (score - LOWEST) / STEP
+    row = int(position)
+    far = position - row
+    near = 1 - far
+    return (
+        near * table[row, 0] + far * table[row + 1, 0],
+        near * table[row, 1] + far * table[row + 1, 1],
+        near * table[row, 2] + far * table[row + 1, 2],
+        near * table[row, 3] + far * table[row + 1, 3],
+    )
 
 
 @cache
-def _tables(shape: float) -> Floats:
-    """Log evidence, pull, curvature and median for each score, by quadrature."""
+def _table(shape: float) -> Floats:
+    """For one coordinate with unit noise: log evidence, mean, variance and median at each score."""
     scores = np.arange(LOWEST, HIGHEST + STEP / 2, STEP)
-    edges = np.r_[0, np.geomspace(1e-4, 0.5, 60), np.arange(0.55, HIGHEST + 7, 0.05)]
-    places, masses = (edges[1:] + edges[:-1]) / 2, np.diff(edges**shape) / shape
+    edges = np.r_[0, np.geomspace(1e-4, 0.5, 90), np.arange(0.55, HIGHEST + 7, 0.05)]
+    masses = np.diff(edges**shape) / shape
+    places = np.diff(edges ** (shape + 1)) / (shape + 1) / masses
     joint = masses * np.exp(-((places - scores[:, None]) ** 2) / 2) / np.sqrt(2 * np.pi)
     evidence = joint.sum(axis=1)
     posterior = joint / evidence[:, None]
-    mean = posterior @ places
+    means = posterior @ places
     medians = [np.interp(0.5, np.r_[0, row], edges) for row in posterior.cumsum(axis=1)]
-    return np.array(
-        [np.log(evidence), mean - scores, np.maximum(1 - posterior @ places**2 + mean**2, 0), medians]
-    )
+    return np.column_stack([np.log(evidence), means, posterior @ places**2 - means**2, medians])

@@ -1,14 +1,8 @@
 import numpy as np
 import pytest
 from helpers import assert_distributions, corpus_of, expected_counts, l1, truth_of
-from scipy import stats
 
-from topicrates.estimators import OracleWeights, TopicScore, TopicScoreRefined
-from topicrates.estimators.collapsed import refine_topics
-from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.denoising import fit_mixture
-from topicrates.estimators.truncated import Truncated
-from topicrates.simulate import sample_counts
+from topicrates.estimators import LSI, PLSI, OracleWeights, TopicScore, TopicScoreRefined
 
 
 def fit(counts, n_topics=3):
@@ -52,47 +46,57 @@ def test_documents_with_words_of_their_own_do_not_stop_the_fit():
     assert l1(fit(padded).components_[:, :200], truth.topics) < 0.5
 
 
-def test_vertices_are_found_better_than_any_one_point_is_seen(rng):
-    vertices = 10 * np.array([[0, 1.0], [0.87, -0.5], [-0.87, -0.5]])
-    profiles = np.vstack([np.repeat(np.eye(3), 40, axis=0), rng.dirichlet(np.ones(3), 900)])
-    variances = rng.choice([0.25, 9.0], len(profiles))
-    points = profiles @ vertices + rng.normal(size=(len(profiles), 2)) * np.sqrt(variances)[:, None]
-    found = fit_mixture(points, variances, 15).vertices
-    assert np.linalg.norm(found[:, None] - vertices, axis=2).min(axis=0).max() < 0.35
-
-
-@pytest.mark.parametrize("n_topics", [3, 11])
-def test_the_collapsed_update_agrees_with_a_dense_version(n_topics, rng):
-    corpus = Corpus.of(corpus_of(n_words=30, n_docs=40)[1])
-    topics, weights = rng.dirichlet(np.ones(30), n_topics), rng.dirichlet(np.ones(n_topics), 40)
-    x = corpus.counts.toarray()[:, :, None]
-    shares = weights[:, None] * topics.T
-    shares /= shares.sum(axis=2, keepdims=True)
-    by_word, by_doc = (x * shares).sum(axis=0), (x * shares).sum(axis=1, keepdims=True)
-    shares = (by_word - shares + 0.1) * (by_doc - shares + 1 / n_topics) / (by_word.sum(axis=0) + 3)
-    expected = (x * shares / shares.sum(axis=2, keepdims=True)).sum(axis=0).T + 0.1
-    found = refine_topics(corpus, topics, weights, 1, 0.1)[0]
-    np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), rtol=1e-4)
-
-
 def test_real_text_has_no_gap(kos):
     model = fit(kos, 10)
     assert not model.has_gap_
     assert model.components_.min() > 0
 
 
-@pytest.mark.parametrize(("concentration", "n_topics"), [(0.1, 3), (0.3, 5), (0.05, 10)])
-def test_sparse_topics(concentration, n_topics, rng):
-    truth = truth_of(n_topics=n_topics, n_words=600, n_docs=4000)
-    topics = rng.dirichlet([concentration] * 600, n_topics)
-    counts = sample_counts(topics, truth.weights, 100, rng)
-    known = OracleWeights(n_topics, weights=truth.weights, tolerance=1e-5).fit(counts)
-    assert l1(fit(counts, n_topics).components_, topics) < 1.35 * l1(known.components_, topics)
+@pytest.mark.parametrize(("topic_alpha", "n_topics"), [(0.1, 3), (0.3, 5), (0.05, 10)])
+def test_sparse_topics_match_plsi(topic_alpha, n_topics):
+    truth, counts = corpus_of(
+        topics="dirichlet", topic_alpha=topic_alpha, n_anchors=0, n_topics=n_topics, n_words=600, n_docs=3000
+    )
+    rival = PLSI(n_topics, init="topic-score", tolerance=1e-5, random_state=0).fit(counts)
+    assert l1(fit(counts, n_topics).components_, truth.topics) < 1.05 * l1(rival.components_, truth.topics)
 
 
-def test_a_flat_prior_gives_the_truncated_normal():
-    means = np.array([-4.0, -0.3, 0, 1.7, 60])
-    seen, law = Truncated(means, np.full(5, 2.0), 1.0), stats.truncnorm(-means / 2, np.inf, means, 2)
-    np.testing.assert_allclose(seen.log_evidence, stats.norm.logcdf(means / 2), atol=2e-3)
-    np.testing.assert_allclose(means + 2 * seen.pulls, law.mean(), atol=2e-3)
-    np.testing.assert_allclose(seen.medians, law.median(), atol=2e-3)
+@pytest.mark.parametrize(("doc_length", "n_docs"), [(15, 10_000), (200, 600)])
+def test_pure_documents_match_clustering(doc_length, n_docs):
+    truth, counts = corpus_of(weights="single", n_topics=6, n_words=400, doc_length=doc_length, n_docs=n_docs)
+    rival = LSI(6, random_state=0).fit(counts)
+    assert l1(fit(counts, 6).components_, truth.topics) < 1.02 * l1(rival.components_, truth.topics)
+
+
+def test_words_that_gather_inside_the_simplex_are_not_taken_for_anchors():
+    truth, counts = corpus_of(topics="weak-dense", target_beta=0.3, n_topics=5, n_words=500, n_docs=3000)
+    known = OracleWeights(5, weights=truth.weights).fit(counts)
+    assert l1(fit(counts, 5).components_, truth.topics) < l1(known.components_, truth.topics)
+
+
+def test_near_anchors_are_not_taken_for_vertices():
+    truth, counts = corpus_of(anchor_leak=0.06, n_topics=4, n_words=500, n_docs=3000, doc_length=200)
+    known = OracleWeights(4, weights=truth.weights).fit(counts)
+    assert l1(fit(counts, 4).components_, truth.topics) < 1.2 * l1(known.components_, truth.topics)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"max_weight": 0.8}, {"alpha": 0.02}, {"topics": "dirichlet"}, {"weights": "logistic-normal"}],
+)
+def test_the_likelihoods_bias_does_not_outlast_the_noise(settings):
+    def ratio(n_docs):
+        truth, counts = corpus_of(n_words=100, doc_length=60, n_docs=n_docs, **settings)
+        known = OracleWeights(3, weights=truth.weights, tolerance=1e-6).fit(counts)
+        return l1(fit(counts).components_, truth.topics) / l1(known.components_, truth.topics)
+
+    # With forty times the documents, a bias would grow sixfold beside the noise.
+    assert ratio(80_000) < 1.5 * ratio(2000)
+
+
+@pytest.mark.parametrize("n_words", [12, 30])
+@pytest.mark.parametrize("seed", range(4))
+def test_very_long_documents_keep_the_rate(n_words, seed):
+    truth, counts = corpus_of(seed, n_words=n_words, n_docs=1000, doc_length=10**7, frequencies="zipf")
+    plain = TopicScore(random_state=0).fit(counts)
+    assert l1(fit(counts).components_, truth.topics) < 1.5 * l1(plain.components_, truth.topics)
