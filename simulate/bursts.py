@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from topicrates.simulate.sampler import Int32s, sample_counts
+from topicrates.simulate.sampler import MAX_ENTRIES, Int32s, sample_counts
 from topicrates.simulate.truth import Ints, Truth
 from topicrates.simulate.variates import State, seeded_state, uniform
 
@@ -16,6 +16,10 @@ def sample_bursty_counts(truth: Truth, burstiness: float, rng: np.random.Generat
     In Pólya's urn a token either starts a burst with a fresh draw from d_i, or joins the burst of an
     earlier token. The bursts do not depend on the words, so the fresh draws are an ordinary multinomial.
     """
+    if (n_tokens := int(truth.lengths.sum())) > MAX_ENTRIES:
+        raise ValueError(
+            f"bursts are drawn token by token; the limit is {MAX_ENTRIES:,} tokens, not {n_tokens:,}"
+        )
     n_bursts, sizes = _draw_bursts(truth.lengths, burstiness, seeded_state(rng))
     counts = sample_counts(truth.topics, truth.weights, n_bursts, rng)
     starts = np.cumsum(counts.data) - counts.data

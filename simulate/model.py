@@ -10,7 +10,7 @@ MAX_DOCS = 10**8
 MAX_LENGTH = 10**9
 ZIPF_SHIFT = 2.7  # Mandelbrot's value for English
 
-OUR_TOPICS = {"random", "weak-anchors", "weak-dense"}
+OUR_TOPICS = {"random", "dirichlet", "weak-anchors", "weak-dense"}
 
 # Settings that only some families read, with the choices under which they are read.
 READ_BY = {
@@ -19,6 +19,7 @@ READ_BY = {
     "zipf_exponent": {"frequencies": {"zipf"}, "topics": OUR_TOPICS},
     "frequency_ratio": {"frequencies": {"two-scale"}, "topics": OUR_TOPICS},
     "frequent_rate": {"frequencies": {"two-scale"}, "topics": {"ke-wang"}},
+    "topic_alpha": {"topics": {"dirichlet"}},
     "alpha": {"weights": {"dirichlet"}},
     "correlation": {"weights": {"logistic-normal"}},
     "length_ratio": {"lengths": {"bounded", "by-topic"}},
@@ -36,9 +37,10 @@ class Model(BaseModel):
     n_docs: int = Field(default=5000, ge=2, le=MAX_DOCS, description="n")
     doc_length: int = Field(default=100, ge=2, le=MAX_LENGTH, description="N, the mean length")
 
-    topics: Literal["random", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf"] = Field(
+    topics: Literal["random", "dirichlet", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf"] = Field(
         default="random", description="how topics differ"
     )
+    topic_alpha: float = Field(default=0.1, ge=0.01, description="of dirichlet topics; smaller is sparser")
     target_beta: float | None = Field(default=None, description="the beta that a weak family reaches")
     frequencies: Literal["flat", "zipf", "two-scale"] = Field(
         default="flat", description="frequencies of the words that are not anchors"

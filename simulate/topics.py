@@ -19,7 +19,11 @@ def draw_topics(model: Model, rng: np.random.Generator) -> Floats:
     count, mass = model.anchor_plan
     anchors = _anchor_block(n_topics, count, mass, model.anchor_leak)
     frequencies = word_frequencies(model, model.n_words - n_topics * count)
-    if model.target_beta is None:
+    if model.topics == "dirichlet":
+        shared = _normalize(
+            frequencies * rng.dirichlet(np.full(frequencies.size, model.topic_alpha), n_topics)
+        )
+    elif model.target_beta is None:
         shared = _normalize(frequencies * rng.dirichlet(np.ones(n_topics), frequencies.size).T)
     elif model.topics == "weak-anchors":
         shared = np.tile(frequencies, (n_topics, 1))

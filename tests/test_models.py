@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import assert_distributions, truth_of
+from helpers import assert_distributions, corpus_of, truth_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,6 +35,12 @@ def test_frequency_families():
     )
     zipf = h(frequencies="zipf", zipf_exponent=1.3)
     assert np.log(zipf[400:440].mean() / zipf[4000:4400].mean()) / np.log(10) == pytest.approx(1.3, abs=0.03)
+
+
+@pytest.mark.parametrize("topic_alpha", [0.01, 0.1, 1.0])
+def test_dirichlet_topics_have_the_dirichlet_variance(topic_alpha):
+    topics = truth_of(topics="dirichlet", topic_alpha=topic_alpha, n_anchors=0, n_words=200_000).topics
+    assert (200_000 * topics).var() == pytest.approx(1 / topic_alpha, rel=0.15)
 
 
 @given(
@@ -136,3 +142,8 @@ def test_ke_and_wangs_designs():
     assert [len(words) for words in damped.anchors] == [10] * 5
     for topics in (near, scales, zipf, damped.topics):
         assert_distributions(topics, (5, 1000))
+
+
+def test_too_many_bursty_tokens_are_refused_at_once():
+    with pytest.raises(ValueError, match="token by token"):
+        corpus_of(n_words=30, n_docs=3000, doc_length=10**7, burstiness=0.1)
