@@ -6,20 +6,24 @@ predicted. All methods get the same inference, each with the prior that suits it
 
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import mmread
 from scipy.sparse import csr_array
+from scipy.stats import sem
 from sklearn.decomposition import LatentDirichletAllocation
 from threadpoolctl import threadpool_limits
 
 from topicrates.analysis.tables import markdown_table
 from topicrates.estimators import TopicScoreRefined
 from topicrates.estimators.extras import require_extra
+from topicrates.simulate.readers import read_corpus
 
 GIBBS_SWEEPS = 1000
+FIRST_SEED = 100  # the estimator was developed on splits with seeds below 10
+SMALL, SMALL_SPLITS = 50_000, 8  # with fewer nonzero counts than this, one split is too noisy
 PRIOR_TOTALS = (0.3, 1, 3, 10, 30)
 
 
@@ -39,6 +43,9 @@ def tomotopy(counts: csr_array, n_topics: int) -> np.ndarray:
     topics = np.zeros((n_topics, counts.shape[1]))
     topics[:, list(map(int, model.used_vocabs))] = [model.get_topic_word_dist(k) for k in range(n_topics)]
     return topics
+
+
+METHODS = (ours, scikit_learn, tomotopy)
 
 
 def split(counts: csr_array, rng: np.random.Generator) -> tuple[csr_array, csr_array, csr_array]:
@@ -67,19 +74,32 @@ def perplexity(topics: np.ndarray, shown: csr_array, hidden: csr_array) -> float
     return best
 
 
-def compare(path: Path) -> list[dict[str, str]]:
-    training, shown, hidden = split(csr_array(mmread(path)), np.random.default_rng(1))
-    ours(training, 2)  # load the compiled code
+def measure(counts: csr_array, n_topics: int, seed: int) -> np.ndarray:
+    """For one split, each method's perplexity and CPU seconds."""
+    training, shown, hidden = split(counts, np.random.default_rng(seed))
     rows = []
-    for n_topics in (k for k in (5, 10, 50) if k < training.shape[1]):
-        row, times = {"corpus": path.stem, "K": str(n_topics)}, []
-        for method in (ours, scikit_learn, tomotopy):
-            start = time.process_time()
-            topics = method(training, n_topics)
-            times.append(time.process_time() - start)
-            row[method.__name__] = f"{perplexity(topics, shown, hidden):.4g} in {times[-1]:.2g} s"
-        rows.append({**row, "speed over the faster": f"{min(times[1:]) / times[0]:.0f}×"})
-    return rows
+    for method in METHODS:
+        start = time.process_time()
+        topics = method(training, n_topics)
+        taken = time.process_time() - start
+        rows.append([perplexity(topics, shown, hidden), taken])
+    return np.array(rows)
+
+
+def compare(path: Path) -> Iterator[dict[str, str]]:
+    counts = read_corpus(path).counts
+    seeds = FIRST_SEED + np.arange(SMALL_SPLITS if counts.nnz < SMALL else 1)
+    for n_topics in (k for k in (5, 10, 50) if k < counts.shape[1]):
+        ours(counts[:500], n_topics)  # load the compiled code
+        results = np.array([measure(counts, n_topics, seed) for seed in seeds])
+        perplexities, times = results.mean(axis=0).T
+        row = {"corpus": path.name, "K": str(n_topics)}
+        for method, value, taken in zip(METHODS, perplexities, times, strict=True):
+            row[method.__name__] = f"{value:.4g} in {taken:.2g} s"
+        excess = 100 * (results[:, 0, 0] / results[:, 1 + perplexities[1:].argmin(), 0] - 1)
+        error = f" ({sem(excess):.2f})" if len(seeds) > 1 else ""
+        row["% over the better (s.e.)"] = f"{excess.mean():+.2f}{error}"
+        yield row | {"speed over the faster": f"{times[1:].min() / times[0]:.0f}×"}
 
 
 if __name__ == "__main__":
