@@ -85,7 +85,5 @@ def embed_by_length(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> 
     is_rare = scarce_words(corpus) | (np.bincount(corpus.counts.indices) < MIN_DOCS)
     if (~is_rare).sum() < 3 * n_topics:
         is_rare[:] = False
-    tolerance = min(TOLERANCE, statistical_tolerance(corpus))
-    return embed_words(
-        corpus.counts, 1 / corpus.lengths, corpus.frequencies, is_rare, n_topics, rng, tolerance
-    )
+    doc_scale, tolerance = 1 / corpus.lengths, min(TOLERANCE, statistical_tolerance(corpus))
+    return embed_words(corpus.counts, doc_scale, corpus.frequencies, is_rare, n_topics, rng, tolerance)

@@ -23,11 +23,8 @@ def first_fit(start: Mixture) -> Mixture:
     clustered = start.with_clusters(pulls.T @ start.points / pulls.sum(axis=0)[:, None])
     clustered = clustered.fitted(N_SETTLING, moves_vertices=False).fitted(N_ROUNDS // 2)
     plain = start.fitted(N_ROUNDS)
-    return (
-        clustered
-        if clustered.evidence - plain.evidence > BULK_CLUSTER_FACTOR * _cluster_cost(start)
-        else plain
-    )
+    needed = BULK_CLUSTER_FACTOR * _cluster_cost(start)
+    return clustered if clustered.evidence - plain.evidence > needed else plain
 
 
 def second_fit(first: Mixture, vertices: Floats) -> Mixture:

@@ -38,9 +38,8 @@ def has_gap(corpus: Corpus, embedding: Embedding, floor: float) -> bool:
 
 def fits_multinomial(corpus: Corpus, embedding: Embedding, floor: float) -> bool:
     """Whether all that K singular vectors leave is multinomial noise."""
-    return floor < MAX_DISPERSION * corpus.n_docs and embedding.next_value**2 < 1.05 * noise_edge(
-        corpus, floor
-    )
+    is_all_noise = embedding.next_value**2 < 1.05 * noise_edge(corpus, floor)
+    return is_all_noise and floor < MAX_DISPERSION * corpus.n_docs
 
 
 def vector_variances(corpus: Corpus, singular_values: Floats, floor: float) -> Floats:
