@@ -9,6 +9,7 @@ from scipy.special import softmax
 from topicrates.estimators.arrays import Floats, clip_to_simplex
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.likelihood import softened
+from topicrates.estimators.weights import dual_topics
 
 SHORT = 10  # documents count alike, except that those shorter than about this say less
 N_STEPS = 15
@@ -18,7 +19,7 @@ MAX_SCORE = 3  # standard errors
 
 def weight_prior(corpus: Corpus, topics: Floats) -> Floats:
     """The Dirichlet parameters that have the weights' mean and total variance."""
-    duals, weights = _duals(corpus, topics), _pair_weights(corpus)
+    duals, weights = dual_topics(topics, corpus.frequencies), _pair_weights(corpus)
     sums = corpus.counts @ duals
     pairs = (sums.T * weights) @ sums - (duals.T * (corpus.counts.T @ weights)) @ duals
     mean = clip_to_simplex(pairs.sum(axis=0, keepdims=True))[0].clip(1e-3)
@@ -38,7 +39,7 @@ def pure_topics(corpus: Corpus, topics: Floats) -> tuple[Floats, float] | None:
         rates = clip_to_simplex(tokens + PSEUDO_COUNT)
     topics = clip_to_simplex(tokens)
     # Each document's squared distance from its topic's vertex, which has mean 0 if it is pure.
-    duals, lengths = _duals(corpus, topics), corpus.lengths
+    duals, lengths = dual_topics(topics, corpus.frequencies), corpus.lengths
     sums = corpus.counts @ duals
     pairs = (sums**2).sum(axis=1) - corpus.counts @ (duals**2).sum(axis=1)
     towards_vertex = (sums * membership).sum(axis=1)
@@ -46,12 +47,6 @@ def pure_topics(corpus: Corpus, topics: Floats) -> tuple[Floats, float] | None:
     if squares.sum() > MAX_SCORE * np.linalg.norm(squares):
         return None
     return topics, float(np.average(membership.max(axis=1), weights=lengths))
-
-
-def _duals(corpus: Corpus, topics: Floats) -> Floats:
-    """p x K: the row of a token's word is an unbiased estimate of its document's weights."""
-    scaled = topics / corpus.frequencies
-    return scaled.T @ np.linalg.pinv(scaled @ topics.T, hermitian=True)
 
 
 def _pair_weights(corpus: Corpus) -> Floats:

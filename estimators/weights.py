@@ -19,9 +19,14 @@ def weighted_least_squares(counts: csr_array, topics: Floats, noise: Floats) -> 
 
     `noise` is the diagonal of M; words where it is 0 are ignored. An empty document gets equal weights.
     """
-    scaled = topics / np.where(noise > 0, noise, np.inf)
     # The rescaling cancels each document's length, so counts serve in place of frequencies.
-    return clip_to_simplex(counts @ (scaled.T @ np.linalg.pinv(scaled @ topics.T, hermitian=True)))
+    return clip_to_simplex(counts @ dual_topics(topics, noise))
+
+
+def dual_topics(topics: Floats, noise: Floats) -> Floats:
+    """p x K: the row of a token's word is an unbiased estimate of its document's weights."""
+    scaled = topics / np.where(noise > 0, noise, np.inf)
+    return scaled.T @ np.linalg.pinv(scaled @ topics.T, hermitian=True)
 
 
 def least_squares_on_simplex(counts: csr_array, topics: Floats, noise: Floats) -> Floats:
