@@ -1,5 +1,5 @@
 from .claims import Claim as Claim
-from .figures import draw_findings as draw_findings
+from .figures.findings import draw_findings as draw_findings
 from .own_table import judge_table as judge_table
 from .report import Report as Report
 from .results import Results as Results

@@ -89,9 +89,9 @@ class Report:
     def figures(self) -> dict[str, "Figure"]:
         """The matplotlib figures, by name."""
         # Matplotlib is slow to import, and a report that is up to date never gets here.
-        from topicrates.analysis.comparison_figures import draw_comparison
-        from topicrates.analysis.figures import draw_findings
-        from topicrates.analysis.map_figures import draw_map
+        from topicrates.analysis.figures.comparisons import draw_comparison
+        from topicrates.analysis.figures.findings import draw_findings
+        from topicrates.analysis.figures.maps import draw_map
 
         figures = {name: draw_findings(members) for name, members in group_by_figure(self.findings).items()}
         figures |= {each.name: draw_comparison(each, self.results) for each in self.outputs.comparisons}
@@ -99,7 +99,7 @@ class Report:
 
     def write(self, folder: Path) -> None:
         """Write the tables and the figures into `folder`."""
-        from topicrates.analysis.style import save_figure
+        from topicrates.analysis.figures.style import save_figure
 
         tables = self.tables()
         write_table(tables.pop("verdicts"), readable_verdicts(self.findings), folder / "verdicts")

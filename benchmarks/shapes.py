@@ -13,8 +13,8 @@ from timing import REFERENCE, repeat, seconds
 from topicrates.analysis.regression import estimate_cell
 from topicrates.estimators import ESTIMATORS, WEIGHT_METHODS, TopicScore, make_estimator
 from topicrates.experiments import run_study
-from topicrates.experiments.metrics import METRICS
-from topicrates.experiments.trial import Trial
+from topicrates.experiments.metrics.registry import METRICS
+from topicrates.experiments.metrics.trial import Trial
 from topicrates.simulate import Model, Population, draw_corpus, known_weights_floor
 
 SHAPES: dict[str, dict[str, int]] = {

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import svds
 from timing import COMMAND, REFERENCE, call, repeat, seconds, side_by_side, spread
 
 from topicrates.estimators import TopicScore, make_estimator
-from topicrates.experiments.trial import match_topics
+from topicrates.experiments.metrics.trial import match_topics
 from topicrates.simulate import draw_corpus, sample_counts
 
 SWEEP_REPLICATES, PLAIN_REPLICATES = 150, 2

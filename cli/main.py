@@ -106,7 +106,7 @@ def report(folder: Path) -> None:
     with plain_errors():
         from topicrates.experiments.describe import describe_report
         from topicrates.experiments.run import report_collection, report_folder
-        from topicrates.experiments.store import FILE_NAME
+        from topicrates.experiments.storage.store import FILE_NAME
 
         if (folder / FILE_NAME).exists():
             click.echo(describe_report(report_folder(folder)))

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from topicrates.estimators.arrays import Floats
 from topicrates.estimators.corpus import Corpus, check_counts
+from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.weights import WEIGHT_METHODS
 
 
@@ -99,3 +99,16 @@ def check_whole(name: str, value: Any, low: int) -> None:
 def check_number(name: str, value: Any, low: float, high: float = np.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) < high:
         raise ValueError(f"{name} must be a number in [{low:g}, {high:g}); got {value!r}")
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for a library that takes no Generator."""
+    return int(rng.integers(1, 2**31))
+
+
+def check_prior(name: str, value: float | None, high: float = np.inf) -> None:
+    if value is None:
+        return
+    check_number(name, value, 0)
+    if not 0 < value <= high:
+        raise ValueError(f"{name} must be a number in (0, {high:g}]; got {value!r}")

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
-from topicrates.estimators.arrays import Floats, Ints, Numbers
-from topicrates.estimators.lanes import WIDTH, aligned_zeros, load, multiply_add, padded, spread, store
+from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 
 MAX_INT32 = np.iinfo(np.int32).max
 
@@ -107,19 +105,6 @@ class Corpus:
         return full
 
 
-def gram_product(
-    counts: csr_array, doc_scale: Floats, block: Floats, precision: DTypeLike = np.float64
-) -> Floats:
-    """X' diag(doc_scale) X block, in one pass over the counts X for each eight columns of `block`."""
-    product = np.empty_like(block, np.float64)
-    for start in range(0, block.shape[1], WIDTH):
-        panel = block[:, start : start + WIDTH]
-        sums = aligned_zeros(len(block), WIDTH, precision)
-        _gram_pass(counts.indptr, counts.indices, counts.data, doc_scale, padded(panel, precision), sums)
-        product[:, start : start + WIDTH] = sums[:, : panel.shape[1]]
-    return product
-
-
 def word_totals(counts: csr_array) -> Floats:
     """The column sums, without the transpose and the copy in floats that SciPy makes."""
     return _sum_by_word(counts.indices, counts.data, counts.shape[1])
@@ -169,31 +154,6 @@ def _sum_by_word(indices: Ints, data: Numbers, n_words: int) -> Floats:
     for entry in range(indices.size):
         sums[np.uint32(indices[entry])] += data[entry]
     return sums
-
-
-@njit(cache=True)
-def _gram_pass(
-    indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, panel: Floats, sums: Floats
-) -> None:
-    zero = spread(panel, 0.0)
-    for i in range(doc_scale.size):
-        if doc_scale[i] == 0:
-            continue
-        start, stop = np.uint32(indptr[i]), np.uint32(indptr[i + 1])
-        words, values, size = indices[start:stop], data[start:stop], np.int64(stop) - np.int64(start)
-        # Two sums run at once, since each addition must wait for the one before.
-        even, odd = zero, zero
-        for pair in range(size >> 1):
-            t, u = np.uint64(2 * pair), np.uint64(2 * pair + 1)
-            even = multiply_add(spread(panel, values[t]), load(panel, words[t] * WIDTH), even)
-            odd = multiply_add(spread(panel, values[u]), load(panel, words[u] * WIDTH), odd)
-        if size & 1:
-            even = multiply_add(spread(panel, values[size - 1]), load(panel, words[size - 1] * WIDTH), even)
-        scale = spread(panel, doc_scale[i])
-        score = multiply_add(scale, even, multiply_add(scale, odd, zero))
-        for entry in range(size):
-            place = words[entry] * WIDTH
-            store(sums, place, multiply_add(spread(panel, values[entry]), score, load(sums, place)))
 
 
 @njit(cache=True)

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from topicrates.estimators.arrays import Floats, Ints, Numbers, clip_to_simplex
-from topicrates.estimators.simplex import simplex_least_squares, solve_rows
+from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.simplex import simplex_least_squares, solve_rows
 
 LIKELIHOOD_GAP = 1e-8  # how far a document's log-likelihood per token may end below its maximum
 EM_STEPS = 5  # cheap, and they bring the rates near enough for whole Newton steps

@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from topicrates.estimators.arrays import Floats, Ints, clip_to_simplex
 from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus, word_totals
-from topicrates.estimators.embedding import Embedding
-from topicrates.estimators.likelihood import accelerate_em, likelihood_gradients
-from topicrates.estimators.topic_score import TopicScore
+from topicrates.estimators.numerics.arrays import Floats, Ints, clip_to_simplex
+from topicrates.estimators.numerics.likelihood import accelerate_em, likelihood_gradients
+from topicrates.estimators.topic_score.embedding import Embedding
+from topicrates.estimators.topic_score.estimator import TopicScore
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

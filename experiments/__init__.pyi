@@ -1,12 +1,12 @@
 from .errors import InputError as InputError
 from .fitting import fit_corpus as fit_corpus
 from .merge import merge_shards as merge_shards
+from .metrics.trial import Trial as Trial
 from .probes import replay as replay
 from .run import report_collection as report_collection
 from .run import report_folder as report_folder
 from .run import run_study as run_study
 from .sizing import documents_needed as documents_needed
-from .study import Study as Study
-from .study import load_study as load_study
+from .spec.study import Study as Study
+from .spec.study import load_study as load_study
 from .testing import assert_rate as assert_rate
-from .trial import Trial as Trial

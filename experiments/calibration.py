@@ -15,7 +15,7 @@ from topicrates.analysis.regression import Estimates, estimate_cell, regress
 from topicrates.analysis.report import Report
 from topicrates.analysis.tables import markdown_table, write_table
 from topicrates.experiments.run import run_study
-from topicrates.experiments.study import load_study
+from topicrates.experiments.spec.study import load_study
 
 REPEATS = 100
 POOL_REPLICATES = 200

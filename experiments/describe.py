@@ -10,8 +10,8 @@ from topicrates.analysis.report import Report
 from topicrates.analysis.tables import verdict_lines
 from topicrates.estimators.registry import ESTIMATORS, estimator_class
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.metrics import METRICS
-from topicrates.experiments.study import load_study, shipped_studies
+from topicrates.experiments.metrics.registry import METRICS
+from topicrates.experiments.spec.study import load_study, shipped_studies
 from topicrates.simulate.model import Model
 from topicrates.simulate.truth import Truth
 

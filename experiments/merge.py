@@ -6,10 +6,10 @@ from pathlib import Path
 from topicrates.analysis.report import Report
 from topicrates.analysis.results import OK
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.plan import Plan, RowKey
-from topicrates.experiments.replicate import Outcome
+from topicrates.experiments.replicate.task import Outcome
 from topicrates.experiments.run import open_output, publish_report
-from topicrates.experiments.store import read_store
+from topicrates.experiments.storage.recipes import Plan, RowKey
+from topicrates.experiments.storage.store import read_store
 
 # What must agree, and its name in a message.
 SHARED = {

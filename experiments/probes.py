@@ -9,13 +9,13 @@ import pandas as pd
 
 from topicrates.analysis.results import OK
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.grid import Cell
-from topicrates.experiments.plan import assemble, make_plan
-from topicrates.experiments.replicate import Outcome, Task
-from topicrates.experiments.resources import affordable_workers, cell_memory
-from topicrates.experiments.store import read_store
-from topicrates.experiments.study import Study, parse_study
-from topicrates.experiments.supervisor import Supervisor
+from topicrates.experiments.execution.memory import affordable_workers, cell_memory
+from topicrates.experiments.execution.supervisor import Supervisor
+from topicrates.experiments.replicate.task import Outcome, Task
+from topicrates.experiments.spec.grid import Cell
+from topicrates.experiments.spec.study import Study, parse_study
+from topicrates.experiments.storage.recipes import assemble, make_plan
+from topicrates.experiments.storage.store import read_store
 from topicrates.simulate.assumptions import PROPERTIES
 
 SMALL_TOKENS = 500_000

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from topicrates.analysis.report import Report
-from topicrates.experiments.cluster import dask_sweep
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.fingerprint import digest, module_digest
-from topicrates.experiments.folder import MANIFEST, check_folder, check_owner, publish
-from topicrates.experiments.plan import Plan, RowKey, assemble, installed_modules, make_plan
-from topicrates.experiments.replicate import Outcome
-from topicrates.experiments.resources import affordable_workers
-from topicrates.experiments.runner import compute, local_sweep, missing_tasks
-from topicrates.experiments.store import FILE_NAME, Store, open_store, read_store
-from topicrates.experiments.study import Study, load_study
+from topicrates.experiments.execution.cluster import dask_sweep
+from topicrates.experiments.execution.memory import affordable_workers
+from topicrates.experiments.execution.sweep import compute, local_sweep, missing_tasks
+from topicrates.experiments.replicate.task import Outcome
+from topicrates.experiments.spec.study import Study, load_study
+from topicrates.experiments.storage.fingerprint import digest, module_digest
+from topicrates.experiments.storage.folder import MANIFEST, check_folder, check_owner, publish
+from topicrates.experiments.storage.recipes import Plan, RowKey, assemble, installed_modules, make_plan
+from topicrates.experiments.storage.store import FILE_NAME, Store, open_store, read_store
 
 
 def run_study(
@@ -78,7 +78,7 @@ def report_folder(folder: str | Path) -> Report:
 
 def report_collection(folder: str | Path) -> list[Report]:
     """Report on each study stored in a subfolder, then write README.md and index.html about them all."""
-    from topicrates.analysis.overview import FILES, write_overview
+    from topicrates.analysis.pages.overview import FILES, write_overview
 
     folder = Path(folder)
     reports = [report_folder(store.parent) for store in folder.glob(f"*/{FILE_NAME}")]
@@ -86,7 +86,7 @@ def report_collection(folder: str | Path) -> list[Report]:
         raise InputError(f"{folder} has no stored results ({FILE_NAME}); run a study first")
     reports.sort(key=lambda report: (report.outputs.order, report.folder))
     parts = [(report.folder.name, (report.folder / MANIFEST).read_text("utf-8")) for report in reports]
-    source = digest([parts, module_digest("topicrates.analysis.overview")])
+    source = digest([parts, module_digest("topicrates.analysis.pages.overview")])
     publish(folder, "several studies", FILES, source, partial(write_overview, reports))
     return reports
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from topicrates.analysis.formula import unknown
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.study import shipped_studies
+from topicrates.experiments.spec.study import shipped_studies
 
 STUDY = """\
 title = "My estimator against Topic-SCORE"

@@ -8,8 +8,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.fitting import DEFAULT_ESTIMATOR, checked_estimator
-from topicrates.experiments.trial import match_topics
+from topicrates.experiments.metrics.trial import match_topics
+from topicrates.experiments.spec.twins import DEFAULT_ESTIMATOR, checked_estimator
 from topicrates.simulate import Population, Truth, detection_threshold, expected_l1_error, sample_counts
 
 Draw = Callable[[int, np.random.Generator], Truth]

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicrates.analysis.corpus_fit import Geometry
+from topicrates.analysis.corpus.fit import Geometry
 from topicrates.estimators.corpus import Corpus, check_counts
-from topicrates.estimators.embedding import Embedding
-from topicrates.estimators.refined import MIN_DOCS, embed_by_length
-from topicrates.estimators.spectral_noise import EDGE_SLACK, noise_edge, noise_floor
+from topicrates.estimators.refined.estimator import MIN_DOCS, embed_by_length
+from topicrates.estimators.topic_score.embedding import Embedding
+from topicrates.estimators.topic_score.spectral_noise import EDGE_SLACK, noise_edge, noise_floor
 
 MIN_SHOWN = 30
 SPARE = 10  # values shown past the K-th

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from topicrates.experiments.trial import match_topics
+from topicrates.experiments.metrics.trial import match_topics
 from topicrates.simulate import Model, draw_corpus, draw_truth
 
 
@@ -29,6 +29,7 @@ def assert_distributions(rows, shape):
     np.testing.assert_allclose(rows.sum(axis=1), 1)
 
 
+DATA = Path(__file__).parent / "data"
 COMMAND = str(Path(sys.executable).with_name("topicrates"))
 MINE = """
 import ctypes, os, time

@@ -1,0 +1,67 @@
+"""Drawing phase diagrams."""
+
+import numpy as np
+import pandas as pd
+from contourpy import contour_generator
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from topicrates.analysis.figures.style import label_panel, panels, readable, tidy_log_axis
+from topicrates.analysis.maps import Map
+from topicrates.analysis.points import column, runs_where
+from topicrates.analysis.results import OK, Results
+
+DASHES = ("solid", "dashed", "dotted", "dashdot")
+
+
+def draw_map(diagram: Map, results: Results) -> Figure:
+    """A panel for each metric. A cell with a failed or missing fit is left blank."""
+    runs = runs_where(results.runs, diagram.where, results.properties)
+    runs = runs[runs["estimator"] == diagram.estimator]
+    x, y = (_cell_means(runs, formula).round(10) for formula in (diagram.x, diagram.y))
+
+    def grid(values: pd.Series) -> pd.DataFrame:
+        return values.groupby([y, x]).mean().unstack()
+
+    is_complete = (runs["status"] == OK).groupby(runs["cell"]).all()
+    with panels(len(diagram.metrics)) as (figure, all_axes):
+        for metric, axes in zip(diagram.metrics, all_axes, strict=True):
+            label_panel(axes, readable(metric), readable(diagram.x), readable(diagram.y))
+            values = grid(_cell_means(runs, metric).where(is_complete))
+            if min(values.shape) > 1 and (values > 0).any(axis=None):
+                _paint(figure, axes, values)
+                for index, formula in enumerate(diagram.boundaries.values()):
+                    _draw_boundary(axes, grid(_cell_means(runs, formula)), DASHES[index % len(DASHES)])
+        lines = [Line2D([], [], c="k", ls=DASHES[i % len(DASHES)]) for i in range(len(diagram.boundaries))]
+        figure.legend(lines, list(diagram.boundaries), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _cell_means(runs: pd.DataFrame, formula: str) -> pd.Series:
+    return pd.Series(column(formula, runs), runs.index).groupby(runs["cell"]).mean()
+
+
+def _paint(figure: Figure, axes: Axes, values: pd.DataFrame) -> None:
+    edges = [_edges(np.log(axis.to_numpy(float))) for axis in (values.columns, values.index)]
+    mesh = axes.pcolormesh(*edges, values, norm=LogNorm(), cmap="viridis")
+    axes.set(xscale="log", yscale="log")
+    for axis in (axes.xaxis, axes.yaxis, figure.colorbar(mesh, ax=axes).ax.yaxis):
+        tidy_log_axis(axis)
+
+
+def _edges(logs: np.ndarray) -> np.ndarray:
+    padded = np.r_[2 * logs[0] - logs[1], logs, 2 * logs[-1] - logs[-2]]
+    return np.exp((padded[1:] + padded[:-1]) / 2)
+
+
+def _draw_boundary(axes: Axes, values: pd.DataFrame, dashes: str) -> None:
+    # Boundaries are power laws, so they are traced in logarithms and mapped back.
+    logs = [
+        np.log(np.maximum(np.asarray(part, float), 1e-300)) for part in (values.columns, values.index, values)
+    ]
+    for path in contour_generator(*logs).lines(0.0):
+        halo = [withStroke(linewidth=2.6, foreground="white")]
+        axes.plot(*np.exp(np.asarray(path)).T, color="k", ls=dashes, path_effects=halo)

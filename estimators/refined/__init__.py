@@ -1,0 +1,1 @@
+"""Our own estimator, `topic-score-refined`."""

@@ -1,0 +1,94 @@
+"""Our own estimator: Topic-SCORE with length weighting, noise-aware vertices and likelihood refinement."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topicrates.estimators.base import TopicModel, check_whole
+from topicrates.estimators.corpus import Corpus
+from topicrates.estimators.numerics.arrays import Floats, clip_to_simplex
+from topicrates.estimators.refined.blending import SPARSE_PROFILES, blend, corners, move_towards, profiles_of
+from topicrates.estimators.refined.cloud import Cloud
+from topicrates.estimators.refined.denoising import Mixture
+from topicrates.estimators.refined.priors import likely_topics, polished_topics, predictive_topics
+from topicrates.estimators.refined.simplex_search import first_fit, second_fit
+from topicrates.estimators.topic_score.embedding import Embedding, embed_words
+from topicrates.estimators.topic_score.estimator import scarce_words, statistical_tolerance
+from topicrates.estimators.topic_score.spectral_noise import (
+    fits_multinomial,
+    has_gap,
+    noise_floor,
+    whitened_points,
+)
+
+MIN_DOCS = 5  # words in fewer documents would draw singular vectors onto themselves
+TOLERANCE = 1e-3
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TopicScoreRefined(TopicModel):
+    """Our refinement of Topic-SCORE; not the paper's. It needs no tuning. docs/refined.md has the method.
+
+    Attributes
+    ----------
+    singular_values_ : the K largest of the length-weighted matrix.
+    has_gap_ : whether exactly K singular values stand clear of the noise. If not, as on real text, the
+        spectral fit is only a start for the likelihood.
+
+    Raises
+    ------
+    ValueError from `fit`, as for `TopicScore`.
+    """
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_whole("n_topics", self.n_topics, 2)
+
+    def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
+        embedding = embed_by_length(corpus, self.n_topics, rng)
+        floor = noise_floor(corpus, embedding)
+        self.singular_values_ = embedding.singular_values
+        self.has_gap_ = has_gap(corpus, embedding, floor)
+
+        # The first singular vector gives each word's share of the tokens.
+        mass = clip_to_simplex((np.sqrt(corpus.frequencies) * embedding.singular_vectors[:, 0])[None]).T
+        start = Mixture.start(Cloud.of(corpus, whitened_points(corpus, embedding, floor), mass))
+        # The likelihood needs tokens, and has nothing to add to noiseless input.
+        if corpus.counts.data.min() < 1 or floor < 1e-6 * corpus.n_docs:
+            return _topics(first_fit(start).profiles(start.points), mass)
+        if not self.has_gap_:
+            rough = _topics(start.rough_profiles, mass)
+            return predictive_topics(corpus, rough, fits_multinomial(corpus, embedding, floor))
+        return _refine(corpus, first_fit(start), mass)
+
+
+def _refine(corpus: Corpus, mixture: Mixture, mass: Floats) -> Floats:
+    """Topics from a fitted mixture, and from the likelihood as far as the two agree."""
+    spectral = _topics(mixture.profiles(mixture.points), mass)
+    topics, is_final = likely_topics(corpus, spectral, mixture.bulk_shape)
+    if is_final:
+        return topics
+    likely = profiles_of(topics, mass)
+    mixture = second_fit(mixture, corners(mixture, likely))
+    profiles = blend(mixture, likely)
+    if mixture.is_sparse:  # the noise of a rate near 0 is far from normal
+        polished = profiles_of(polished_topics(corpus, _topics(profiles, mass)), mass)
+        profiles = move_towards(mixture, profiles, polished, SPARSE_PROFILES)
+    return _topics(profiles, mass)
+
+
+def _topics(profiles: Floats, mass: Floats) -> Floats:
+    return clip_to_simplex((mass * profiles).T)
+
+
+def embed_by_length(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> Embedding:
+    """Embed by sum_i N_i d_i d_i', scaled by M-tilde.
+
+    The noise is again a multiple of the identity, and the error follows the mean length of the documents
+    instead of their harmonic mean.
+    """
+    is_rare = scarce_words(corpus) | (np.bincount(corpus.counts.indices) < MIN_DOCS)
+    if (~is_rare).sum() < 3 * n_topics:
+        is_rare[:] = False
+    doc_scale, tolerance = 1 / corpus.lengths, min(TOLERANCE, statistical_tolerance(corpus))
+    return embed_words(corpus.counts, doc_scale, corpus.frequencies, is_rare, n_topics, rng, tolerance)

@@ -1,0 +1,137 @@
+"""The likelihood of latent Dirichlet allocation, climbed by expectation propagation.
+
+Each token's topic is inferred from all the other tokens (Minka and Lafferty 2002). Collapsed variational
+updates (CVB0) take out only the token's own share, as if every other token named its topic. When topics
+overlap, a document says less than its length, a token moves its weights by more, and more must come out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from topicrates.estimators.corpus import Corpus
+from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.likelihood import softened
+from topicrates.estimators.numerics.simd import (
+    WIDTH,
+    aligned_zeros,
+    larger,
+    load,
+    padded,
+    spread,
+    store,
+    total,
+)
+
+MAX_BYTES = 16 * 10**9
+KEPT = 0.3  # the part of the prior that is left however much a token takes out
+MOMENTUM = 0.5  # from about 0.7 up, topics and weights chase each other
+
+
+@dataclass(eq=False)
+class Assignments:
+    """Each nonzero count's shares of the topics, with their sums. Rows are padded to whole lanes."""
+
+    corpus: Corpus
+    n_topics: int
+    shares: Floats  # nonzeros x K; within a document, all of one lane's topics come before the next lane's
+    by_word: Floats  # p x K expected counts
+    by_word_before: Floats  # one pass earlier
+    by_doc: Floats  # n x K expected counts
+    doubts: Floats  # n x K: the sum of share (1 - share) over a document's tokens
+
+    @classmethod
+    def start(cls, corpus: Corpus, topics: Floats, weights: Floats) -> "Assignments":
+        """The shares under K x p `topics` and n x K `weights`."""
+        n_topics = len(topics)
+        by_word = padded(softened(topics, corpus.frequencies).T, np.float32)
+        by_doc = padded(softened(weights, 1 / n_topics) * corpus.lengths[:, None], np.float32)
+        if (size := 4 * corpus.counts.nnz * by_word.shape[1]) > MAX_BYTES:
+            raise ValueError(f"refining needs {size / 1e9:.0f} GB, and the limit is {MAX_BYTES / 1e9:.0f}")
+        shares = aligned_zeros(corpus.counts.nnz, by_word.shape[1], np.float32)
+        state = cls(corpus, n_topics, shares, by_word, by_word, by_doc, _zeros_like(by_doc))
+        state._sweep(by_word, np.zeros(n_topics), 0.0)
+        state.by_word_before = state.by_word
+        return state
+
+    @property
+    def topics(self) -> Floats:
+        """K x p shares of the expected counts."""
+        return clip_to_simplex(self.by_word[:, : self.n_topics].T.astype(float))
+
+    def improve(self, n_passes: int, alpha: Floats, word_prior: Floats | float) -> None:
+        """Update in place. `alpha` is the weights' Dirichlet prior, `word_prior` each word's pseudo-count."""
+        pseudo = np.asarray(word_prior, np.float32).reshape(-1, 1)
+        rates = _zeros_like(self.by_word)
+        for _ in range(n_passes):
+            ahead = self.by_word + MOMENTUM * (self.by_word - self.by_word_before)
+            np.add(np.maximum(ahead, self.by_word / 2), pseudo, out=rates)
+            self.by_word_before = self.by_word
+            self._sweep(rates, alpha, float(pseudo.min()))
+
+    def _sweep(self, rates: Floats, alpha: Floats, least: float) -> None:
+        counts, sizes = self.corpus.counts, (np.ones(len(rates), np.float32) @ rates)[: self.n_topics]
+        table = padded(np.stack([alpha, sizes.min() / sizes]), np.float32)
+        self.by_word = _zeros_like(rates)
+        parts = counts.indptr, counts.indices, counts.data, self.corpus.lengths + alpha.sum()
+        _update(*parts, self.shares, self.by_doc, self.doubts, rates, self.by_word, table, least)
+
+
+def _zeros_like(table: Floats) -> Floats:
+    return aligned_zeros(len(table), table.shape[1], np.float32)
+
+
+@njit(cache=True, error_model="numpy")
+def _update(
+    indptr: Ints,
+    indices: Ints,
+    data: Numbers,
+    totals: Floats,
+    shares: Floats,
+    by_doc: Floats,
+    doubts: Floats,
+    rates: Floats,
+    by_word: Floats,
+    table: Floats,
+    least: float,
+) -> None:
+    """One pass. `table` holds alpha and each topic's 1/size; a rate less a share is at least `least`.
+
+    A weight's posterior is a Beta law with mean m and concentration c = total - doubt / (m (1 - m)).
+    Without a token of share r, and with q = r (1 - r), its mean is
+    m (c m (1 - m) - r (1 - m) + q) / ((c - 1) m (1 - m) + q).
+    """
+    width, longest = rates.shape[1], np.diff(indptr).max()
+    norms, inverses = np.zeros((longest, WIDTH), np.float32), np.empty(longest, np.float32)
+    zero, one, tiny = spread(shares, 0.0), spread(shares, 1.0), spread(shares, 1e-6)
+    least_rate, least_concentration = spread(shares, least), spread(shares, 1.01 + KEPT * table[0].sum())
+    for i in range(len(by_doc)):
+        start, size = np.int64(indptr[i]), spread(shares, totals[i])
+        words, row = indices[start : indptr[i + 1]], data[start : indptr[i + 1]]
+        for k in range(0, width, WIDTH):
+            block = start * width + k * words.size
+            mean = larger((load(by_doc, i * width + k) + load(table, k)) / size, tiny * tiny)
+            rest = larger(one - mean, tiny)
+            concentration = larger(size - load(doubts, i * width + k) / (mean * rest), least_concentration)
+            top, bottom = concentration * mean * rest, (concentration - one) * mean * rest
+            lowest, scale = spread(shares, KEPT) * rest * load(table, k), mean * load(table, width + k)
+            for t in range(words.size):
+                share = load(shares, block + t * WIDTH)
+                doubt = larger(share - share * share, zero)
+                weight = scale * larger(top - share * rest + doubt, lowest) / (bottom + doubt)
+                joint = weight * larger(load(rates, np.int64(words[t]) * width + k) - share, least_rate)
+                store(shares, block + t * WIDTH, joint)
+                store(norms, t * WIDTH, joint + load(norms, t * WIDTH) if k else joint)
+        for t in range(words.size):
+            inverses[t] = np.float32(1) / max(total(load(norms, t * WIDTH)), np.float32(1e-36))
+        for k in range(0, width, WIDTH):
+            block, in_doc, doubt = start * width + k * words.size, zero, zero
+            for t in range(words.size):
+                share = load(shares, block + t * WIDTH) * spread(shares, inverses[t])
+                tokens, place = spread(shares, row[t]) * share, np.int64(words[t]) * width + k
+                store(shares, block + t * WIDTH, share)
+                store(by_word, place, load(by_word, place) + tokens)
+                in_doc, doubt = in_doc + tokens, doubt + (tokens - tokens * share)
+            store(by_doc, i * width + k, in_doc)
+            store(doubts, i * width + k, doubt)

@@ -1,0 +1,1 @@
+"""The anchor-word algorithms of Arora and others."""

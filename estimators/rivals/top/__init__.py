@@ -1,0 +1,1 @@
+"""TOP and Sparse TOP, of Bing, Bunea and Wegkamp."""

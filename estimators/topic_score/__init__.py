@@ -1,0 +1,1 @@
+"""Topic-SCORE, the paper's estimator, step by step."""

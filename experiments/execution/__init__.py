@@ -1,0 +1,1 @@
+"""Running a study's replicates, on this machine or a cluster."""

@@ -1,0 +1,58 @@
+"""What a cell needs, against what the machine has."""
+
+from pathlib import Path
+
+import psutil
+from joblib import effective_n_jobs
+
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.spec.study import Study
+from topicrates.simulate.model import Model
+from topicrates.simulate.sampler import MAX_ENTRIES
+
+WORKER_BYTES = 300e6  # the interpreter and its libraries
+CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def entries(model: Model) -> int:
+    """At most this many counts are nonzero."""
+    return model.n_docs * min(model.doc_length, model.n_words)
+
+
+def memory_needed(model: Model, estimators: list[str]) -> float:
+    """Bytes for one worker to draw, fit and score. What a user's own estimator adds is not known."""
+    lanes = -(-model.n_topics // 8) * 8
+    per_entry = 16 + (4 * lanes + 24) * ("topic-score-refined" in estimators)
+    dense = 8 * (6 * model.n_docs * model.n_topics + model.n_words * (12 * model.n_topics + 100))
+    bursts = (4 * model.n_docs + 8) * model.doc_length if model.burstiness else 0
+    return WORKER_BYTES + bursts + per_entry * entries(model) + dense
+
+
+def machine_memory() -> float:
+    """Bytes of memory, or a container's limit if that is lower."""
+    limit = CGROUP_LIMIT.read_text().strip() if CGROUP_LIMIT.exists() else ""
+    return min(psutil.virtual_memory().total, int(limit) if limit.isdigit() else float("inf"))
+
+
+def cell_memory(study: Study) -> list[float]:
+    return [memory_needed(cell.model, [m.name for m in study.methods_in(cell)]) for cell in study.cells]
+
+
+def affordable_workers(study: Study, jobs: int) -> int:
+    """The number of workers. By default it falls to what memory allows; what cannot fit is refused."""
+    if jobs == 0:
+        raise InputError("jobs must be a number of workers, or -1 for one on each core; got 0")
+    needed, cell = max(zip(cell_memory(study), study.cells, strict=True), key=lambda pair: pair[0])
+    room, wanted = machine_memory(), effective_n_jobs(jobs)
+    workers = min(wanted, max(int(room // needed), 1)) if jobs < 0 else wanted
+    if workers * needed > room:
+        remedy = "use fewer --jobs" if needed <= room else "make it smaller"
+        raise InputError(
+            f"the cell {cell} needs about {needed / 1e9:.3g} GB for each of {workers} workers, and this "
+            f"machine has {room / 1e9:.3g} GB; {remedy}"
+        )
+    for cell in (cell for cell in study.cells if entries(cell.model) > MAX_ENTRIES):
+        raise InputError(
+            f"the cell {cell} may have {entries(cell.model):,} counts; the limit is {MAX_ENTRIES:,}"
+        )
+    return workers

@@ -1,0 +1,27 @@
+"""Metrics by name: every public function of the modules below."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from topicrates.experiments.metrics import (
+    errors,
+    identities,
+    predictions,
+    proofs,
+    vertices,
+)
+from topicrates.experiments.metrics.trial import Trial
+
+METRICS: dict[str, Callable[[Trial], Any]] = {
+    name: function
+    for module in (errors, vertices, predictions, proofs, identities)
+    for name, function in vars(module).items()
+    if inspect.isfunction(function) and function.__module__ == module.__name__ and not name.startswith("_")
+}
+
+# Metrics that give several rows for one fit, with their columns.
+TABLES = {
+    "by_word": errors.WORD_COLUMNS,
+    "by_frequency": (*errors.WORD_COLUMNS, "xi_worst_scaled"),
+}

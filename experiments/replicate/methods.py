@@ -1,0 +1,97 @@
+"""A method: an estimator with its options, as a study names it."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicrates.analysis.formula import check_names, evaluate
+from topicrates.estimators.registry import NEED_EXTRAS, make_estimator
+from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.simulate.model import Model
+from topicrates.simulate.truth import Floats, Truth
+
+
+@dataclass(frozen=True)
+class Method:
+    """A built-in estimator's `name`, or a `plugin`, with options. `label` stands for it in tables."""
+
+    label: str
+    name: str
+    options: dict[str, Any]
+    plugin: Plugin | None = None
+    where: str | None = None
+
+    def check(self, model: Model) -> None:
+        """Raise ValueError for options that the estimator does not take."""
+        if self.plugin is None:
+            try:
+                if self.options or self.name in NEED_EXTRAS:  # else there is no need to import it
+                    make_estimator(self.name, **self._arguments(model))
+            except ImportError as error:
+                raise ValueError(f"{self.name}: {error}") from None
+            return
+        with self.plugin.visit() as target:
+            signature, is_class = inspect.signature(target), inspect.isclass(target)
+        options = {name: value for name, value in self._arguments(model).items() if name != "n_topics"}
+        try:
+            if is_class:
+                signature.bind_partial(**options)
+            else:
+                signature.bind("counts", "n_topics", "rng", **options)
+        except TypeError as error:
+            call = "cls(**options)" if is_class else "fit(counts, n_topics, rng, **options)"
+            raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
+
+    def _arguments(self, model: Model) -> dict[str, Any]:
+        """A cell's options, with the true K unless they give another, or "auto" (TOML has no None)."""
+        options = {name: _in_cell(value, model) for name, value in self.options.items()}
+        given = options.get("n_topics", model.n_topics)
+        return {**options, "n_topics": None if given == "auto" else given}
+
+    def fit(
+        self, counts: csr_array, model: Model, truth: Truth, rng: np.random.Generator
+    ) -> tuple[Any, Floats]:
+        """The fitted estimator (None for a function) and its topics."""
+        options = self._arguments(model)
+        if self.plugin is None:
+            estimator = make_estimator(self.name, **{"random_state": rng, **options})
+            seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
+            return estimator, estimator.set_params(**seen).fit(counts).components_
+        # Users' code gets a copy, so that the next estimator sees the same corpus whatever it does.
+        target, n_topics = self.plugin.load(), options.pop("n_topics")
+        counts = counts.astype(np.promote_types(counts.dtype, np.int64))
+        if not inspect.isclass(target):
+            return None, _as_topics(target(counts, n_topics, rng, **options), n_topics, counts.shape[1])
+        offered = {"n_topics": n_topics, "n_components": n_topics, "random_state": int(rng.integers(2**31))}
+        taken = {name: offered[name] for name in inspect.signature(target).parameters if name in offered}
+        fitted: Any = target(**{**taken, **options})
+        fitted.fit(counts)
+        # scikit-learn's own topic models leave components_ unscaled.
+        return fitted, _as_topics(fitted.components_, n_topics, counts.shape[1], rescale=True)
+
+
+def _in_cell(value: Any, model: Model) -> Any:
+    """`value`, or for { formula = "..." } the formula's value in the model's settings."""
+    if not (isinstance(value, dict) and list(value) == ["formula"]):
+        return value
+    settings = model.model_dump(exclude_none=True)
+    check_names(str(value["formula"]), settings)
+    number = float(evaluate(str(value["formula"]), settings))
+    return int(number) if number.is_integer() else number
+
+
+def _as_topics(result: Any, n_topics: int | None, n_words: int, rescale: bool = False) -> Floats:
+    if result is None:
+        raise ValueError("the estimator returned None, not K x p topics")
+    topics = np.asarray(result.toarray() if hasattr(result, "toarray") else result, dtype=np.float64)
+    if topics.shape != (len(np.atleast_2d(topics)) if n_topics is None else n_topics, n_words):
+        raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")
+    if not np.isfinite(topics).all():
+        raise ValueError("the topics hold NaN or infinite values")
+    totals = topics.sum(axis=1, keepdims=True)
+    if not (totals > 0).all() or not (rescale or np.allclose(totals, 1, atol=1e-3)):
+        raise ValueError("each topic must sum to one, but one does not")
+    return topics / totals if rescale else topics

@@ -1,0 +1,98 @@
+"""One replicate of one cell: draw a corpus, then fit and score each method on it."""
+
+import hashlib
+import time
+import traceback
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicrates.experiments.metrics.registry import METRICS, TABLES
+from topicrates.experiments.metrics.trial import NotApplicableError, Trial
+from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.experiments.replicate.methods import Method
+from topicrates.experiments.replicate.sources import Source
+from topicrates.simulate.assumptions import assumption_margins
+from topicrates.simulate.model import Model
+from topicrates.simulate.population import Population
+
+DATA_STREAM, FIT_STREAM = 0, 1
+MAX_REASON = 300
+
+
+@dataclass(frozen=True)
+class Task:
+    """The work that is missing from one replicate."""
+
+    seed: int
+    cell_identity: str
+    cell_key: str
+    model: Model
+    source: Source
+    replicate: int
+    methods: tuple[Method, ...]
+    metrics: dict[str, Plugin | None]
+    time_limit: float
+
+    def rng(self, stream: int) -> np.random.Generator:
+        """A generator that depends on nothing but the seed, the cell's values and the replicate."""
+        text = f"{self.seed} {self.cell_identity} {self.replicate} {stream}"
+        # The digest as one number, lowest word first. NumPy is slow to split an int into these words.
+        words = np.frombuffer(hashlib.sha256(text.encode()).digest(), ">u4")[::-1].astype(np.uint32)
+        return np.random.default_rng(words)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One row of results. `status` is "ok", or the reason why not."""
+
+    status: str
+    values: dict[str, float] = field(default_factory=dict)
+    tables: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    traceback: str = ""
+
+    @classmethod
+    def of_error(cls, stage: str, error: BaseException) -> "Outcome":
+        reason = " ".join(f"{stage}: {type(error).__name__}: {error}".split())[:MAX_REASON]
+        return cls(reason, traceback="".join(traceback.format_exception(error)))
+
+
+def draw(task: Task) -> tuple[csr_array, Population, dict[str, float]]:
+    """The replicate's counts, its population, and the properties that every row records."""
+    truth, counts = task.source.draw(task.model, task.rng(DATA_STREAM))
+    population = Population(truth)
+    return counts, population, assumption_margins(population)
+
+
+def fit_and_score(task: Task, method: Method, counts: csr_array, population: Population) -> Outcome:
+    """Whatever goes wrong becomes the outcome's status."""
+    stage, rng = "error", task.rng(FIT_STREAM)
+    try:
+        start = time.perf_counter()
+        fitted, topics = method.fit(counts, task.model, population.truth, rng)
+        values, tables = {"seconds": time.perf_counter() - start, "topics_found": len(topics)}, {}
+        if hasattr(fitted, "converged_"):
+            values["converged"] = float(fitted.converged_)
+        trial = Trial(counts, population, topics, fitted)
+        for name, plugin in task.metrics.items():
+            stage = f"error in metric {name}"
+            try:
+                result = (plugin.load() if plugin else METRICS[name])(trial)
+            except NotApplicableError:
+                continue
+            if name in TABLES:
+                tables[name] = {column: _finite(numbers).tolist() for column, numbers in result.items()}
+            else:
+                values[name] = float(_finite(result))
+    except (Exception, SystemExit) as error:
+        return Outcome.of_error(stage, error)
+    return Outcome("ok", values, tables)
+
+
+def _finite(result: Any) -> np.ndarray:
+    numbers = np.asarray(result, dtype=float)
+    if not np.isfinite(numbers).all():
+        raise ValueError("the value is NaN or infinite")
+    return numbers

@@ -1,0 +1,101 @@
+"""The columns that a study's tables will have, against which its claims are checked before it runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pandas as pd
+
+from topicrates.analysis.claims import Claim
+from topicrates.analysis.comparisons import Comparison
+from topicrates.analysis.formula import check_names, names_in, unknown
+from topicrates.analysis.points import column, design_matrix
+from topicrates.analysis.regression import check_design
+from topicrates.analysis.report import Outputs
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.metrics.registry import METRICS, TABLES
+from topicrates.simulate.assumptions import PROPERTIES
+
+RECORDED = ("seconds", "converged", "topics_found")  # beside the metrics
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """`cells` has a row of settings for each cell, and `labels` names the estimators."""
+
+    cells: pd.DataFrame
+    metrics: list[str]
+    labels: list[str]
+
+    def check(self, outputs: Outputs) -> None:
+        """Raise InputError for whatever could not be made of the study's rows."""
+        for claim in outputs.claims:
+            self._check_claim(claim)
+        for comparison in outputs.comparisons:
+            self._check_comparison(comparison)
+        for diagram in outputs.maps:
+            with _naming(f"map {diagram.name}"):
+                self._check_labels([diagram.estimator])
+                self._check_names(diagram.formulas)
+                self._check_numeric(diagram.formulas)
+                self._select(diagram.where)
+
+    def _check_claim(self, claim: Claim) -> None:
+        with _naming(f"claim {claim.name}"):
+            self._check_labels([claim.estimator, *claim.rivals])
+            if claim.table is not None and claim.table not in TABLES:
+                raise ValueError(unknown("table", claim.table, TABLES))
+            self._check_names(claim.formulas, TABLES[claim.table] if claim.table else ())
+            self._check_numeric([claim.metric, claim.against, *claim.controls])
+            cells = self._select(claim.where, ("h",) if claim.table else ())
+            regressors = set().union(*map(names_in, [claim.against, *claim.controls, *claim.series]))
+            if claim.is_slope and regressors <= set(cells.columns):
+                check_design(design_matrix(claim, cells))
+
+    def _check_comparison(self, comparison: Comparison) -> None:
+        with _naming(f"comparison {comparison.name}"):
+            self._check_labels([comparison.baseline, *comparison.assumes, *(comparison.estimators or [])])
+            self._check_names(comparison.formulas)
+            self._check_numeric(comparison.formulas)
+            for condition in comparison.assumes.values():
+                check_names(condition, [*self.cells.columns, *PROPERTIES])
+            for panel in comparison.panels:
+                self._select(panel.where)
+
+    def _check_labels(self, labels: list[str | None]) -> None:
+        for label in labels:
+            if label is not None and label not in self.labels:
+                raise ValueError(
+                    f"it names one outside the study: {unknown('estimator', label, self.labels)}"
+                )
+
+    def _check_names(self, formulas: list[str], extra: tuple[str, ...] = ()) -> None:
+        scalars = [name for name in dict.fromkeys([*METRICS, *self.metrics]) if name not in TABLES]
+        for formula in formulas:
+            check_names(formula, [*scalars, *RECORDED, *self.cells.columns, *PROPERTIES, *extra])
+
+    def _check_numeric(self, formulas: list[str]) -> None:
+        words = set(self.cells.select_dtypes(exclude="number").columns)
+        for formula in formulas:
+            for name in names_in(formula) & words:
+                raise ValueError(f"{name} is not a number, so {formula!r} cannot go on an axis")
+
+    def _select(self, where: str | None, extra: tuple[str, ...] = ()) -> pd.DataFrame:
+        """The cells that may meet `where`."""
+        if where is None:
+            return self.cells
+        # Cells are chosen by the design and the truth, never by the errors observed.
+        check_names(where, [*self.cells.columns, *PROPERTIES, *extra])
+        if not names_in(where) <= set(self.cells.columns):
+            return self.cells
+        if not (is_chosen := column(where, self.cells) > 0).any():
+            raise ValueError(f"no cell meets where = {where!r}")
+        return self.cells[is_chosen]
+
+
+@contextmanager
+def _naming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{what}: {error}") from None

@@ -1,0 +1,115 @@
+"""The entries of a study that may name users' code or data: estimators, metrics, claims and models."""
+
+import hashlib
+import inspect
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from topicrates.analysis.formula import names_in, unknown
+from topicrates.analysis.report import Outputs
+from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.metrics.registry import METRICS
+from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.experiments.plugins.references import find_plugin, is_reference, reference_name
+from topicrates.experiments.replicate.methods import Method
+from topicrates.experiments.replicate.sources import Source
+from topicrates.experiments.spec.columns import RECORDED
+from topicrates.experiments.spec.twins import load_twin
+from topicrates.simulate.assumptions import PROPERTIES
+from topicrates.simulate.truth import Truth
+
+TAKEN = {*METRICS, *PROPERTIES, *RECORDED, "cell", "replicate", "estimator", "status"}
+
+
+def read_methods(entry: Any, folder: Path) -> list[Method]:
+    """An entry is a name, or a table of `name`, `label`, `where` and options. A list of values is swept."""
+    options = dict(entry) if isinstance(entry, dict) else {"name": entry}
+    target, label, where = (options.pop(key, None) for key in ("name", "label", "where"))
+    if not (isinstance(target, str) or callable(target)):
+        raise InputError(
+            f"estimators: each is a name, a function, a class or a table with one; got {entry!r}"
+        )
+    if not all(isinstance(text, str | None) for text in (label, where)):
+        raise InputError(f"estimators: label and where must be text; got {entry!r}")
+    name = reference_name(target)
+    if not is_reference(target) and name not in ESTIMATORS:
+        raise InputError(f"{unknown('estimator', name, ESTIMATORS)} (your own is written file.py:function)")
+    plugin = find_plugin(target, folder) if is_reference(target) else None
+    sweeps = {key: value if isinstance(value, list) else [value] for key, value in options.items()}
+    if not all(sweeps.values()):
+        raise InputError(f"estimator {name}: an option is an empty list")
+    shown = [key for key in options if label is None or isinstance(options[key], list)]
+    methods = []
+    for choice in product(*sweeps.values()):
+        chosen = dict(zip(sweeps, choice, strict=True))
+        suffix = f"({', '.join(f'{key}={chosen[key]}' for key in shown)})" if shown else ""
+        methods.append(Method((label or name) + suffix, name, chosen, plugin, where))
+    return methods
+
+
+def read_metrics(
+    entries: list[Any], outputs: Outputs, settings: list[str], folder: Path
+) -> dict[str, Plugin | None]:
+    """The metrics listed, then the built-in ones that claims and figures use."""
+    metrics: dict[str, Plugin | None] = {}
+    for entry in entries:
+        if is_reference(entry):
+            plugin = find_plugin(entry, folder)
+            if plugin.attribute in {*TAKEN, *settings, *metrics}:
+                raise InputError(f"metric {plugin.attribute}: that column is taken; rename the function")
+            metrics[plugin.attribute] = plugin
+        elif str(entry) in METRICS:
+            metrics[entry] = None
+        elif entry not in RECORDED:
+            raise InputError(unknown("metric", str(entry), METRICS))
+    used = {claim.table for claim in outputs.claims}.union(*map(names_in, outputs.formulas))
+    return metrics | {name: None for name in METRICS if name in used}
+
+
+def read_claims(entry: Any, folder: Path) -> list[Any]:
+    """The claims that a user's function returns."""
+    with find_plugin(entry, folder).visit() as function:
+        try:
+            return list(function())
+        except Exception as error:
+            raise InputError(
+                f"claims_from {reference_name(entry)}: {type(error).__name__}: {error}"
+            ) from error
+
+
+@dataclass
+class SourceReader:
+    """Reads the `generator` and `twin` of a grid's cells, each once."""
+
+    folder: Path
+    _generators: dict[Any, tuple[Plugin, inspect.Signature]] = field(default_factory=dict)
+    _twins: dict[tuple[str, int | None], Source] = field(default_factory=dict)
+
+    def generator(self, entry: Any, options: dict[str, Any]) -> Source:
+        if not is_reference(entry):
+            raise InputError(f"generator is written file.py:function; got {entry!r}")
+        if entry not in self._generators:
+            plugin = find_plugin(entry, self.folder)
+            with plugin.visit() as function:
+                self._generators[entry] = plugin, inspect.signature(function)
+        plugin, signature = self._generators[entry]
+        try:
+            signature.bind("model", "rng", **options)
+        except TypeError as error:
+            raise InputError(f"{plugin.attribute}(model, rng, **options) cannot be called: {error}") from None
+        for name in TAKEN.intersection(options):
+            raise InputError(f"the column {name} is taken; rename that option of {plugin.attribute}")
+        return Source(generator=plugin, options=options, digest=plugin.digest)
+
+    def twin(self, name: str, n_topics: int | None) -> Source:
+        if (name, n_topics) not in self._twins:
+            truth = load_twin(self.folder / name if (self.folder / name).exists() else name, n_topics)
+            self._twins[name, n_topics] = Source(twin=truth, digest=_content_digest(truth))
+        return self._twins[name, n_topics]
+
+
+def _content_digest(truth: Truth) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in vars(truth).values())).hexdigest()[:24]

@@ -1,0 +1,169 @@
+"""Study files: read, checked and expanded before any work starts."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ConfigDict, Field
+
+from topicrates.analysis.claims import Claim
+from topicrates.analysis.comparisons import Comparison, Panel
+from topicrates.analysis.formula import check_names, unknown
+from topicrates.analysis.maps import Map
+from topicrates.analysis.report import Outputs
+from topicrates.experiments.errors import InputError, explain
+from topicrates.experiments.metrics.registry import TABLES
+from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.experiments.replicate.methods import Method
+from topicrates.experiments.replicate.task import Task
+from topicrates.experiments.spec.columns import Columns
+from topicrates.experiments.spec.entries import read_claims, read_methods, read_metrics
+from topicrates.experiments.spec.grid import Cell, expand_grid
+
+SHIPPED = Path(__file__).parents[1] / "studies"
+MAX_FITS = 5_000_000
+MAX_FILE_BYTES = 10**7
+
+
+class StudyFile(Outputs):
+    """The top-level keys. docs/studies.md describes each."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+    title: str = ""
+    description: str = ""
+    seed: int = Field(default=1, ge=0)
+    replicates: int = Field(default=10, ge=1)
+    time_limit: float = Field(default=3600, gt=0, le=10**7)
+    estimators: list[Any] = Field(default=["topic-score"], min_length=1)
+    metrics: list[Any] = ["l1"]
+    claims_from: list[Any] = []
+    model: dict[str, Any] = {}
+    grid: list[dict[str, Any]] = []
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A checked study. `metrics` maps each column's name to its plug-in, or to None if built in."""
+
+    name: str
+    text: str  # empty for a study given as Python objects
+    folder: Path
+    file: StudyFile
+    cells: list[Cell]
+    methods: list[Method]
+    metrics: dict[str, Plugin | None]
+    outputs: Outputs
+
+    def methods_in(self, cell: Cell) -> list[Method]:
+        return [m for m in self.methods if m.where is None or cell.meets(m.where)]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        found = [
+            *self.metrics.values(),
+            *(m.plugin for m in self.methods),
+            *(c.source.generator for c in self.cells),
+        ]
+        return [plugin for plugin in found if plugin is not None]
+
+    def task(self, cell: Cell, replicate: int, methods: list[Method]) -> Task:
+        return Task(
+            seed=self.file.seed,
+            cell_identity=cell.identity,
+            cell_key=cell.key,
+            model=cell.model,
+            source=cell.source,
+            replicate=replicate,
+            methods=tuple(methods),
+            metrics=self.metrics,
+            time_limit=self.file.time_limit,
+        )
+
+
+def shipped_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
+
+
+def load_study(study: str | Path | dict[str, Any]) -> Study:
+    """Read a shipped study by name, a TOML file, or a dict of the same keys. Raises InputError.
+
+    A dict may hold functions and classes wherever a file holds `file.py:name`, and may have a `name`.
+    """
+    if isinstance(study, dict):
+        settings = {key: value for key, value in study.items() if key != "name"}
+        return _checked(settings, str(study.get("name", "study")), "", Path())
+    shipped = shipped_studies()
+    path = shipped.get(str(study), Path(study))
+    if path.is_dir():  # as `topicrates new` makes it
+        path /= f"{path.resolve().name}.toml"
+    if not path.is_file():
+        if Path(study).suffix or len(Path(study).parts) > 1:
+            raise InputError(f"{study}: no such study file")
+        raise InputError(unknown("study", str(study), shipped))
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"a study file may have at most {MAX_FILE_BYTES:,} bytes")
+        return parse_study(path.read_text(encoding="utf-8-sig"), path.stem, path.parent)
+    except UnicodeDecodeError:
+        raise InputError(f"{study}: the file is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, OSError) as error:
+        raise InputError(f"{study}: {error}") from None
+
+
+def parse_study(text: str, name: str, folder: Path) -> Study:
+    """Check a study's text. Plug-in files are looked for in `folder`."""
+    try:
+        return _checked(tomllib.loads(text), name, text, folder)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}") from None
+
+
+def _checked(settings: dict[str, Any], name: str, text: str, folder: Path) -> Study:
+    try:
+        file = StudyFile.model_validate(settings)
+        if more := [claim for entry in file.claims_from for claim in read_claims(entry, folder)]:
+            file = StudyFile.model_validate({**settings, "claims": [*file.claims, *more]})
+        return _expanded(file, name, text, folder.resolve())
+    except ValueError as error:
+        schemas: Any = {"claims": Claim, "comparisons": Comparison, "panels": Panel, "maps": Map}
+        raise InputError(explain(error, StudyFile, **schemas)) from None
+
+
+def _expanded(file: StudyFile, name: str, text: str, folder: Path) -> Study:
+    if not file.model_fields_set:
+        raise InputError("the study is empty")
+    cells = expand_grid(file.model, file.grid, folder)
+    methods = [method for entry in file.estimators for method in read_methods(entry, folder)]
+    labels = [method.label for method in methods]
+    _check_distinct("estimator label", labels)
+    _check_distinct("claim name", [claim.name.lower() for claim in file.claims])
+    n_fits = len(cells) * len(methods) * file.replicates
+    if n_fits > MAX_FITS:
+        raise InputError(f"the study has {n_fits:,} fits; the limit is {MAX_FITS:,}")
+    metrics = read_metrics(file.metrics, file, list(cells[0].values), folder)
+    study = Study(name, text, folder, file, cells, methods, metrics, file.with_default(labels[0]))
+    _check_neighbours(study.plugins)
+    for method in methods:
+        method.check(cells[0].model)
+        check_names(method.where or "1", cells[0].values)
+        if method.where and not any(cell.meets(method.where) for cell in cells):
+            raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
+    Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels).check(study.outputs)
+    _check_distinct("output file", [name.lower() for name in study.outputs.files(list(TABLES))])
+    return study
+
+
+def _check_distinct(what: str, names: list[str]) -> None:
+    for name in (name for name in names if names.count(name) > 1):
+        raise InputError(f"the {what} {name!r} is used twice")
+
+
+def _check_neighbours(plugins: list[Plugin]) -> None:
+    """A process has one module of each name, so two files of one name would both run the first."""
+    paths: dict[str, str] = {}
+    for name, (path, _) in (item for plugin in plugins for item in plugin.neighbours.items()):
+        if paths.setdefault(name, path) != path:
+            raise InputError(f"{paths[name]} and {path} are both imported as {name!r}; rename one")

@@ -1,0 +1,1 @@
+"""The store, which rows in it are current, and the output folder."""

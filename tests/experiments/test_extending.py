@@ -1,0 +1,108 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import corpus_of
+
+from topicrates.analysis import judge_table
+from topicrates.experiments import InputError, Trial, assert_rate, load_study, run_study
+from topicrates.experiments.probes import smoke_run
+from topicrates.experiments.scaffold import new_study
+from topicrates.experiments.storage.fingerprint import digest, survey_imports
+from topicrates.simulate import Population
+
+MODEL = """
+from topicrates.simulate import draw_truth
+def draw(model, rng, words=0):
+    return draw_truth(model.model_copy(update={"n_words": model.n_words + words}), rng)
+"""
+
+
+def test_editing_a_model_recomputes_only_its_cells(study, tmp_path):
+    (tmp_path / "model.py").write_text(MODEL)
+    path = study(
+        "'corpus-frequency'", "100", tail="[[grid]]\n[[grid]]\ngenerator = 'model.py:draw'\nwords = [0, 1]"
+    )
+    first = run_study(path, tmp_path / "out", jobs=1)
+    assert first.results.failures["words"].tolist() == [1, 1]
+    assert "but the cell asks for (3, 60)" in first.results.failures["status"].iloc[0]
+    (tmp_path / "model.py").write_text(MODEL + "CHANGED = True")
+    second = run_study(path, tmp_path / "out", jobs=1)
+    assert (first.n_computed, second.n_computed) == (6, 4)
+    pd.testing.assert_series_equal(first.results.runs["l1"], second.results.runs["l1"])  # the seeds stay
+    with pytest.raises(InputError, match="unexpected keyword argument 'wordz'"):
+        load_study(study(tail="generator = 'model.py:draw'\nwordz = 1"))
+
+
+def test_a_notebooks_function_is_recomputed_when_what_it_uses_changes(tmp_path):
+    def computed(power):
+        def fit(counts, n_topics, rng):
+            return rng.dirichlet(counts.sum(axis=0) ** power + 1, n_topics)
+
+        study = {"estimators": [fit], "replicates": 1, "model": {"n_docs": 50, "n_words": 20}}
+        report = run_study(study, tmp_path, jobs=1)
+        assert report.results.failures.empty
+        return report.n_computed
+
+    assert [computed(1), computed(1), computed(2)] == [1, 0, 1]
+
+
+def test_assert_rate_can_fail():
+    with pytest.raises(AssertionError, match="refuted"):
+        assert_rate("corpus-frequency", replicates=3, jobs=1)
+
+
+def test_the_new_study_passes_and_is_never_overwritten(tmp_path):
+    path = new_study(tmp_path / "demo")
+    assert run_study(path, tmp_path / "out").passed
+    with pytest.raises(InputError, match="already exists"):
+        new_study(tmp_path / "demo")
+
+
+def test_a_smoke_run_shows_the_traceback(study):
+    text, passed = smoke_run(load_study(study("{name = 'mine.py:faulty', fault = 'raise'}")))
+    assert not passed
+    assert 'raise RuntimeError("no luck")' in text
+
+
+def test_a_table_with_a_hole_confirms_nothing(rng):
+    table = pd.DataFrame({"size": np.repeat([10, 100, 1000], 5)})
+    table["error"] = rng.lognormal(0, 0.02, 15) / table["size"]
+    assert judge_table(table, "error", against="size", slope=-1).verdict == "confirmed"
+    table.loc[3, "error"] = np.nan
+    assert judge_table(table, "error", against="size", slope=-1).verdict == "inconclusive"
+
+
+def test_a_plugin_depends_on_our_code_that_it_imports():
+    direct = survey_imports(["topicrates.estimators.TopicScore"])[1]
+    assert "topicrates.estimators.numerics.eigen" in direct
+    assert "topicrates.estimators.rivals.top.estimator" not in direct
+    assert (
+        "topicrates.estimators.rivals.top.estimator"
+        in survey_imports(["topicrates.estimators.make_estimator"])[1]
+    )
+
+
+def test_two_helpers_of_one_name_are_refused(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "shared_name.py").write_text(f"VALUE = {name!r}")
+        (tmp_path / name / "mine.py").write_text("import shared_name\ndef fit(counts, n_topics, rng): pass")
+    with pytest.raises(InputError, match="both imported as 'shared_name'"):
+        load_study({"estimators": [f"{tmp_path / name}/mine.py:fit" for name in "ab"]})
+
+
+def test_array_options_are_told_apart():
+    first, second = np.zeros((2, 5000))
+    second[2500] = 1
+    assert digest(first) == digest(first.copy()) != digest(second)
+
+
+def test_weights_of_an_unscaled_factorisation():
+    truth, counts = corpus_of(n_words=50, n_docs=20)
+    scales = np.array([[1.0], [5], [40]])
+    fitted = SimpleNamespace(
+        components_=truth.topics * scales, transform=lambda _: 7 * truth.weights / scales.T
+    )
+    assert Trial(counts, Population(truth), truth.topics, fitted).weight_errors.max() < 1e-12

@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import block_diag, csr_array, save_npz
+
+from topicrates.analysis.corpus.fit import CorpusFit
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.fitting import fit_corpus
+from topicrates.experiments.metrics.trial import match_topics
+from topicrates.experiments.spec.twins import load_twin
+from topicrates.experiments.spectrum import describe_geometry
+from topicrates.simulate import Model, draw_corpus
+
+WORDS = ["<script>x</script>", "=1+1", "NA", "$\\frac$", "漢字\x1b[2J", *(f"w{j}" for j in range(55))]
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A table whose document 3 is empty and whose word 10 is unseen, and its fit."""
+    folder = tmp_path_factory.mktemp("fit")
+    model = Model(n_docs=600, n_words=60, anchor_mass=0.4, n_anchors=2)
+    truth, counts = draw_corpus(model, np.random.default_rng(0))
+    table = pd.DataFrame(np.insert(counts.toarray(), 3, 0, axis=0), columns=WORDS)
+    table.insert(10, "unseen", 0)
+    table.to_csv(folder / "corpus.csv", index=False)
+    return folder, truth, fit_corpus(folder / "corpus.csv", 3, folder / "out", rows="documents")
+
+
+def test_tables_hold_the_topics_and_keep_every_place(fitted):
+    folder, truth, text = fitted
+    topics = pd.read_csv(folder / "out/topics.csv", keep_default_na=False)
+    weights = pd.read_csv(folder / "out/weights.csv")
+    assert list(topics) == ["word", "topic_1", "topic_2", "topic_3"]
+    assert list(weights) == ["document", *topics.columns[1:]]
+    assert topics.iloc[10].tolist() == ["unseen", 0, 0, 0]
+    assert len(weights) == 601
+    assert weights.iloc[3, 1:].tolist() == pytest.approx([1 / 3] * 3)
+    assert match_topics(topics.drop(10).iloc[:, 1:].to_numpy().T, truth.topics)[2] < 0.2
+    for fact in ("documents as rows", "get equal weights", "never occur get 0", "Suggested K: 3."):
+        assert fact in text
+
+
+def test_words_stay_text(fitted):
+    folder, _, text = fitted
+    page = (folder / "out/report.html").read_text("utf-8")
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    assert 'src="data:image/png' in page
+    assert pd.read_csv(folder / "out/topics.csv", keep_default_na=False).word[1:3].tolist() == ["'=1+1", "NA"]
+    assert "漢字" in text
+    assert "\x1b" not in text
+
+
+def test_a_twin_is_the_same_from_the_folder_and_from_the_corpus(fitted):
+    stored, fresh = load_twin(fitted[0] / "out", None), load_twin(fitted[0] / "corpus.csv", 3)
+    assert stored.topics.shape == (3, 60)
+    assert stored.lengths.tolist() == [100] * 600
+    assert np.array_equal(stored.topics, fresh.topics)
+    assert np.array_equal(stored.weights, fresh.weights)
+
+
+def test_a_twin_needs_the_right_number_of_topics(fitted):
+    with pytest.raises(InputError, match="fitted with 3 topics"):
+        load_twin(fitted[0] / "out", 4)
+    with pytest.raises(InputError, match="give n_topics"):
+        load_twin(fitted[0] / "corpus.csv", None)
+
+
+@pytest.mark.parametrize("topics", [np.array([{}]), np.ones((2, 2)), np.eye(3), None])
+def test_a_damaged_twin_is_refused(topics, tmp_path):
+    np.savez(tmp_path / "twin.npz", topics=topics, weights=np.eye(2), lengths=[5, 5])
+    if topics is None:
+        (tmp_path / "twin.npz").write_bytes((tmp_path / "twin.npz").read_bytes()[:100])
+    with pytest.raises(InputError, match="damaged"):
+        load_twin(tmp_path, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"n_topics": 1}, "from 2 to"),
+        ({"n_topics": 61}, "too large"),
+        ({"estimator": "best"}, "unknown estimator"),
+        ({"estimator": "oracle-weights"}, "needs the truth"),
+        ({"seed": -1}, "negative"),
+        ({"corpus": "absent.csv"}, "absent.csv"),
+    ],
+)
+def test_bad_input_writes_nothing(fitted, tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        fit_corpus(**{"corpus": fitted[0] / "corpus.csv", "n_topics": 3, "out": tmp_path / "out", **options})
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_users_file_and_another_corpus_fit_are_kept(fitted, tmp_path):
+    (tmp_path / "topics.csv").write_text("mine")
+    with pytest.raises(InputError, match="not written by us"):
+        fit_corpus(fitted[0] / "corpus.csv", 3, tmp_path)
+    assert (tmp_path / "topics.csv").read_text() == "mine"
+    with pytest.raises(InputError, match="holds the results of"):
+        fit_corpus(tmp_path / "topics.csv", 3, fitted[0] / "out")
+
+
+def test_fitting_again_replaces_the_fit(fitted, tmp_path):
+    for n_topics in (2, 4):
+        assert "Suggested K: 3." in fit_corpus(fitted[0] / "corpus.csv", n_topics, tmp_path)
+        assert len(load_twin(tmp_path, None).topics) == n_topics
+
+
+def test_a_corpus_with_no_embedding_still_gets_a_report(tmp_path, rng):
+    save_npz(tmp_path / "apart.npz", block_diag([rng.poisson(3, (20, 8)) for _ in range(3)], "csr"))
+    assert "disconnected" in fit_corpus(tmp_path / "apart.npz", 2, tmp_path / "out", estimator="plsi")
+
+
+@pytest.mark.parametrize("n_topics", [2, 3, 6, 12])
+@pytest.mark.parametrize(
+    "settings", [{}, {"frequencies": "zipf", "lengths": "lognormal"}, {"doc_length": 20, "n_docs": 30000}]
+)
+def test_the_suggested_k_is_the_true_one(n_topics, settings, rng):
+    counts = draw_corpus(Model(**{"n_topics": n_topics, "n_words": 300, "n_docs": 3000, **settings}), rng)[1]
+    geometry = describe_geometry(counts, 4, rng)
+    assert (geometry.suggested_topics, geometry.is_sharp) == (n_topics, True)
+
+
+def test_noise_alone_suggests_no_topics(rng):
+    counts = csr_array(rng.multinomial(50, np.full(200, 1 / 200), 1000))
+    assert "no topics can be detected" in describe_geometry(counts, 3, rng).advice
+
+
+def test_the_drawn_vertices_lie_at_the_anchor_words(rng):
+    truth, counts = draw_corpus(Model(n_words=60), rng)
+    geometry = describe_geometry(counts, 3, rng)
+    margins = counts.sum(axis=0), counts.sum(axis=1)
+    fit = CorpusFit("", "", [], [], [], *margins, truth.topics, truth.weights, {}, geometry)
+    anchors = [geometry.points[words].mean(axis=0) for words in truth.anchors]
+    assert fit.vertices(geometry.points) == pytest.approx(np.array(anchors), abs=0.1)
+
+
+def test_real_text_is_said_to_have_no_gap(outside_data, tmp_path):
+    text = fit_corpus(outside_data / "corpora/docword.kos.txt.gz", 3, tmp_path)
+    assert "no sharp gap" in text
+    assert "Assumption 3 fails" in text
