@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 
 MAX_INT32 = np.iinfo(np.int32).max
 
@@ -115,7 +115,7 @@ def count_word_groups(counts: csr_array) -> int:
     return _count_groups(counts.indptr, counts.indices, counts.shape[1])
 
 
-@njit(cache=True)
+@compiled
 def _is_canonical(indptr: Ints, indices: Ints, data: Ints, n_words: int) -> bool:
     """Whether each row has positive counts of words that are in range and in rising order."""
     # Only long loops vectorise well, so we count every fall and then excuse those between rows.
@@ -133,7 +133,7 @@ def _is_canonical(indptr: Ints, indices: Ints, data: Ints, n_words: int) -> bool
     return is_valid and n_falls == 0
 
 
-@njit(cache=True)
+@compiled
 def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[Floats, Floats]:
     """Row sums N_i, and the column sums of X_i / N_i and X_i / N_i^2."""
     lengths, sums = np.zeros(indptr.size - 1), np.zeros((n_words, 2))
@@ -148,7 +148,7 @@ def _margins(indptr: Ints, indices: Ints, data: Numbers, n_words: int) -> tuple[
     return lengths, sums
 
 
-@njit(cache=True)
+@compiled
 def _sum_by_word(indices: Ints, data: Numbers, n_words: int) -> Floats:
     sums = np.zeros(n_words)
     for entry in range(indices.size):
@@ -156,7 +156,7 @@ def _sum_by_word(indices: Ints, data: Numbers, n_words: int) -> Floats:
     return sums
 
 
-@njit(cache=True)
+@compiled
 def _count_groups(indptr: Ints, indices: Ints, n_words: int) -> int:
     # Union-find stops once all is joined, usually after a few documents; csgraph would copy all counts.
     parent, groups = np.arange(n_words), n_words

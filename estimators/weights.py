@@ -1,10 +1,10 @@
 """Estimates of the documents' weights, given the topics."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.simplex import simplex_least_squares, solve_rows
 
 LIKELIHOOD_GAP = 1e-8  # how far a document's log-likelihood per token may end below its maximum
@@ -56,7 +56,7 @@ def maximum_likelihood(counts: csr_array, topics: Floats, noise: Floats) -> Floa
     return clip_to_simplex(_maximise_rows(counts.indptr, counts.indices, counts.data, by_word))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _maximise_rows(indptr: Ints, indices: Ints, data: Numbers, by_word: Floats) -> Floats:
     n_words, n_topics = by_word.shape
     weights = np.full((indptr.size - 1, n_topics), 1 / n_topics)
@@ -74,7 +74,7 @@ def _maximise_rows(indptr: Ints, indices: Ints, data: Numbers, by_word: Floats) 
     return weights
 
 
-@njit(cache=True, error_model="numpy", fastmath=FAST)
+@compiled(error_model="numpy", fastmath=FAST)
 def _maximise(topics: Floats, shares: Floats, w: Floats) -> None:
     """Move `w` to the maximum for one document, whose words are the first columns of `topics`."""
     n_topics, size = len(w), len(shares)
@@ -103,7 +103,7 @@ def _maximise(topics: Floats, shares: Floats, w: Floats) -> None:
             rates[t] += 0.5 / fall * (ahead[t] - rates[t])
 
 
-@njit(cache=True, error_model="numpy", fastmath=FAST)
+@compiled(error_model="numpy", fastmath=FAST)
 def _fill_gradient(topics: Floats, shares: Floats, rates: Floats, ratios: Floats, gradient: Floats) -> float:
     """Set `ratios` to shares / rates, and `gradient` to that of the log-likelihood. Returns its largest."""
     for t in range(len(shares)):
@@ -117,7 +117,7 @@ def _fill_gradient(topics: Floats, shares: Floats, rates: Floats, ratios: Floats
     return steepest
 
 
-@njit(cache=True, fastmath=FAST)
+@compiled(fastmath=FAST)
 def _newton_proposal(topics: Floats, curvatures: Floats, gradient: Floats, w: Floats) -> Floats:
     """The maximum of the quadratic model, over the topics that are in use or would gain: often few."""
     chosen, count = np.empty(len(w), np.uint32), 0
@@ -140,7 +140,7 @@ def _newton_proposal(topics: Floats, curvatures: Floats, gradient: Floats, w: Fl
     return proposal
 
 
-@njit(cache=True)
+@compiled
 def _mix(topics: Floats, w: Floats, rates: Floats) -> None:
     for t in range(len(rates)):
         rates[t] = 0.0

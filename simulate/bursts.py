@@ -1,9 +1,9 @@
 """Bursty counts, in which a word once used tends to recur: the Dirichlet-multinomial law."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.simulate.sampler import MAX_ENTRIES, Int32s, sample_counts
 from topicrates.simulate.truth import Ints, Truth
 from topicrates.simulate.variates import State, seeded_state, uniform
@@ -27,7 +27,7 @@ def sample_bursty_counts(truth: Truth, burstiness: float, rng: np.random.Generat
     return counts
 
 
-@njit(cache=True)
+@compiled
 def _draw_bursts(lengths: Ints, burstiness: float, state: State) -> tuple[Ints, Int32s]:
     """Each document's number of bursts, and their sizes in random order, document after document."""
     n_bursts, sizes = np.zeros(lengths.size, np.int64), np.zeros(lengths.sum(), np.int32)

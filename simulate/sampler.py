@@ -1,11 +1,11 @@
 """Exact multinomial counts, at a cost that follows the tokens."""
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.simulate.model import MAX_LENGTH
 from topicrates.simulate.truth import Floats, Ints
 from topicrates.simulate.variates import State, advance, binomial, inner_loop, seeded_state
@@ -85,7 +85,7 @@ def as_lengths(lengths: ArrayLike, n_docs: int) -> Ints:
     return np.full(n_docs, values, np.int64)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _fill_rows(
     topics: Floats,
     weights: Floats,
@@ -166,7 +166,7 @@ def _count_tokens(tokens: Int32s, length: int, tally: Int32s, used: Bits, used_b
         used_blocks[block >> six] |= one << (block & low_bits)
 
 
-@njit(cache=True)
+@compiled
 def _alias_tables(topics: Floats) -> Slots:
     """Walker's tables: a uniform position in [j, j + 1) is word j below the cutoff, else its alias."""
     n_topics, n_words = topics.shape

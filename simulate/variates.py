@@ -7,14 +7,15 @@ own copy of NumPy's SFC64, seeded from the caller's generator.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from topicrates.estimators.numerics.compiling import compiled
 
 State = NDArray[np.uint64]
 HeldState = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
 # For functions that allocate nothing: without reference counts on their arrays, calls cost little.
-inner_loop = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+inner_loop = compiled(error_model="numpy", _nrt=False)
 
 
 def seeded_state(rng: np.random.Generator) -> State:

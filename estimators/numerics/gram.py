@@ -1,11 +1,11 @@
 """Products with the counts' Gram matrix, which is never formed."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.simd import (
     WIDTH,
     aligned_zeros,
@@ -30,7 +30,7 @@ def gram_product(
     return product
 
 
-@njit(cache=True)
+@compiled
 def _gram_pass(
     indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, panel: Floats, sums: Floats
 ) -> None:

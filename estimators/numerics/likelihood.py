@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.simd import (
     WIDTH,
     aligned_zeros,
@@ -72,7 +72,7 @@ def accelerate_em(
     return FixedPoint(first, n_steps, False)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _gradient_pass(
     indptr: Ints,
     indices: Ints,

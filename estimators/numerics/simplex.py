@@ -1,9 +1,9 @@
 """Geometry of a simplex: successive projection, barycentric coordinates and projection onto it."""
 
 import numpy as np
-from numba import njit
 
 from topicrates.estimators.numerics.arrays import Floats, Ints
+from topicrates.estimators.numerics.compiling import compiled
 
 FLAT = 1e-10  # a relative extent below this is rounding error
 
@@ -52,7 +52,7 @@ def squared_hull_distances(points: Floats, vertices: Floats) -> Floats:
     return ((points - nearest) ** 2).sum(axis=1)
 
 
-@njit(cache=True)
+@compiled
 def solve_rows(gram: Floats, targets: Floats) -> Floats:
     """A primal active-set method: from the best vertex, free the most promising coordinate and re-solve."""
     size = len(gram)
@@ -75,7 +75,7 @@ def solve_rows(gram: Floats, targets: Floats) -> Floats:
     return solutions
 
 
-@njit(cache=True)
+@compiled
 def _most_promising(
     gram: Floats, target: Floats, w: Floats, free: Ints, n_free: int, gradient: Floats
 ) -> int:
@@ -94,7 +94,7 @@ def _most_promising(
     return best if lowest < level - 1e-13 else -1
 
 
-@njit(cache=True)
+@compiled
 def _descend(
     gram: Floats, target: Floats, w: Floats, free: Ints, n_free: int, trial: Floats, work: Floats
 ) -> int:
@@ -123,7 +123,7 @@ def _descend(
             return n_free
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _factor_from(first: int, gram: Floats, target: Floats, free: Ints, n_free: int, work: Floats) -> None:
     """Extend the Cholesky factor L of the free coordinates from row `first`: earlier rows do not change.
 
@@ -146,7 +146,7 @@ def _factor_from(first: int, gram: Floats, target: Floats, free: Ints, n_free: i
         pulled[a] /= work[a, a]
 
 
-@njit(cache=True)
+@compiled
 def _face_minimum(n_free: int, trial: Floats, work: Floats) -> None:
     """Minimise over the free coordinates subject only to their sum, from the factor in `work`."""
     ones, pulled = work[-1], work[-2]

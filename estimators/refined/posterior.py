@@ -8,10 +8,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import gammaln
 
 from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.numerics.compiling import compiled
 
 LOWEST, HIGHEST, STEP = -30.0, 12.0, 0.05  # of the scores that are tabulated
 MAX_NEWTON_STEPS = 30
@@ -35,7 +35,7 @@ def on_simplex(coordinates: Floats, deviations: Floats, shape: float) -> Posteri
     return Posterior(evidence, *moments)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _tilted(
     coordinates: Floats, deviations: Floats, table: Floats, shape: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -62,7 +62,7 @@ def _tilted(
     return evidence, means, variances, medians
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def _look_up(table: Floats, score: float, shape: float) -> tuple[float, float, float, float]:
     """A row of the table, interpolated, or its asymptotic form beyond the ends."""
     if score >= HIGHEST - STEP:

@@ -8,10 +8,10 @@ overlap, a document says less than its length, a token moves its weights by more
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.likelihood import softened
 from topicrates.estimators.numerics.simd import (
     WIDTH,
@@ -82,7 +82,7 @@ def _zeros_like(table: Floats) -> Floats:
     return aligned_zeros(len(table), table.shape[1], np.float32)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _update(
     indptr: Ints,
     indices: Ints,

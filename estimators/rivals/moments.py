@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import Operator, top_eigenpairs
 from topicrates.estimators.numerics.simplex import FLAT
 from topicrates.estimators.rivals.cooccurrence import Pairs
@@ -121,7 +121,7 @@ def _contract(folded: Numbers, rows: Numbers) -> Numbers:
     return (folded @ _pair_products(np.ascontiguousarray(rows.T))).T
 
 
-@njit(cache=True)
+@compiled
 def _pair_products(columns: Numbers) -> Numbers:
     """v_b v_c for b <= c, for each column v."""
     size, count = columns.shape

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
 from topicrates.estimators.numerics.simd import WIDTH, load, multiply_add, padded, spread, store
@@ -180,7 +180,7 @@ def _product(points: csr_array, block: Floats) -> Floats:
     return result[:, : block.shape[1]]
 
 
-@njit(cache=True)
+@compiled
 def _product_pass(indptr: Ints, indices: Ints, data: Floats, columns: Floats, result: Floats) -> None:
     width = columns.shape[1]
     for i in range(len(result)):

@@ -5,10 +5,10 @@ from itertools import chain, combinations
 from math import comb
 
 import numpy as np
-from numba import njit
 from scipy.spatial.distance import cdist
 
 from topicrates.estimators.numerics.arrays import Floats, Ints
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.simplex import (
     lifted,
     solve_rows,
@@ -86,7 +86,7 @@ def _swap_while_it_helps(gram: Floats, subset: Ints) -> Ints:
         subset = trials[winner]
 
 
-@njit(cache=True)
+@compiled
 def _smallest_gap(gram: Floats, subsets: Ints) -> int:
     """The first row of `subsets` whose hull leaves the farthest point nearest. `gram` peaks at 1.
 

@@ -4,9 +4,9 @@ EM crawls here, because the anchors' profiles are much alike.
 """
 
 import numpy as np
-from numba import njit
 
 from topicrates.estimators.numerics.arrays import Floats, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.simplex import solve_rows
 
 TOLERANCE = 1e-3  # on a step's relative change to any probability; the error left is about its square
@@ -20,7 +20,7 @@ def nearest_mixtures(targets: Floats, corners: Floats, start: Floats) -> tuple[F
     return shares, _fit_rows(targets, np.ascontiguousarray(corners), corners.sum(axis=0) > 0, shares)
 
 
-@njit(cache=True)
+@compiled
 def _fit_rows(targets: Floats, corners: Floats, is_covered: Numbers, shares: Floats) -> bool:
     count, size = corners.shape
     support, target, packed = np.empty(size, np.uint32), np.empty(size), np.empty((count, size))
@@ -43,7 +43,7 @@ def _fit_rows(targets: Floats, corners: Floats, is_covered: Numbers, shares: Flo
     return converged
 
 
-@njit(cache=True, fastmath=FAST, error_model="numpy")
+@compiled(fastmath=FAST, error_model="numpy")
 def _newton_step(target: Floats, corners: Floats, shares: Floats, work: Floats) -> float:
     """Move `shares` towards the minimum of the quadratic model. Returns the largest relative change."""
     count, size = len(shares), len(target)
@@ -80,7 +80,7 @@ def _newton_step(target: Floats, corners: Floats, shares: Floats, work: Floats) 
     return max(fall, rise)
 
 
-@njit(cache=True, fastmath=FAST)
+@compiled(fastmath=FAST)
 def _mix(shares: Floats, corners: Floats, mixture: Floats) -> None:
     for j in range(len(mixture)):
         mixture[j] = 0.0

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.rivals.anchors.rectification import Rectified
 from topicrates.estimators.rivals.cooccurrence import Pairs
 
@@ -72,7 +72,7 @@ def anchor_candidates(counts: csr_array, min_docs: int, n_topics: int) -> Ints:
     return np.flatnonzero(n_docs >= min(min_docs, np.sort(n_docs)[-10 * n_topics :][0] / 2))
 
 
-@njit(cache=True)
+@compiled
 def _count_documents(indices: Ints, n_words: int) -> Ints:
     # np.bincount would first copy the indices to 64 bits.
     n_docs = np.zeros(n_words, np.int64)
@@ -81,7 +81,7 @@ def _count_documents(indices: Ints, n_words: int) -> Ints:
     return n_docs
 
 
-@njit(cache=True)
+@compiled
 def _fill_rows(
     by_word: tuple[Ints, Ints, Numbers], by_doc: tuple[Ints, Ints, Numbers], doc_scale: Floats, matrix: Floats
 ) -> None:

@@ -14,6 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import NEGLIGIBLE, Operator, top_eigenpairs
 from topicrates.estimators.numerics.simd import (
     WIDTH,
@@ -112,7 +113,7 @@ def _clipping_pass(values: Floats, vectors: Floats, shift: float, stretches: Int
     return product[:size, :rank]
 
 
-@njit(cache=True)
+@compiled
 def _clip_panels(
     scaled: Numbers, panels: Numbers, shift: float, stretches: Ints, rows: Numbers, product: Numbers
 ) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.rivals.top.moments import Moments
 
 Groups = list[Ints]
@@ -79,7 +79,7 @@ class AnchorFinder:
 # No ceiling is negative. So a word with floor <= 0 objects to none, and has all words as companions.
 
 
-@njit(cache=True)
+@compiled
 def _accepted_words(
     ratios: Numbers, margins: Numbers, margin: float, floors: Floats, objectors: Ints
 ) -> Ints:
@@ -106,7 +106,7 @@ def _accepted_words(
     return accepted[:count]
 
 
-@njit(cache=True)
+@compiled
 def _first_objector(ratio: Numbers, delta: Numbers, margin: float, floor: float, floors: Floats) -> int:
     """Or -1. A loop without an exit is vectorised, so each chunk is searched to its end."""
     for start in range(0, len(floors), CHUNK):
@@ -120,7 +120,7 @@ def _first_objector(ratio: Numbers, delta: Numbers, margin: float, floor: float,
     return -1
 
 
-@njit(cache=True)
+@compiled
 def _merge(
     ratios: Numbers, margins: Numbers, margin: float, floors: Floats, accepted: Ints
 ) -> tuple[Ints, Ints, Ints]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg.blas import ssyrk
 
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.rivals.cooccurrence import Pairs
 
 MAX_WORDS = 14_000  # two p x p arrays of float32 then take 1.6 GB
@@ -94,7 +94,7 @@ def _dense_upper_gram(corpus: Corpus, weights: Floats) -> Numbers:
     return gram.T
 
 
-@njit(cache=True)
+@compiled
 def _sparse_upper_grams(
     indptr: Ints,
     indices: Ints,
@@ -128,7 +128,7 @@ def _sparse_upper_grams(
                 second_row[np.uint32(other)] = first_row[np.uint32(other)]
 
 
-@njit(cache=True)
+@compiled
 def _peak_frequencies(indptr: Ints, indices: Ints, data: Numbers, lengths: Floats, n_words: int) -> Floats:
     peaks = np.zeros(n_words)
     for i in range(lengths.size):
@@ -137,7 +137,7 @@ def _peak_frequencies(indptr: Ints, indices: Ints, data: Numbers, lengths: Float
     return peaks
 
 
-@njit(cache=True)
+@compiled
 def _repeats(indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, n_words: int) -> Floats:
     """The diagonal of Pairs."""
     sums = np.zeros(n_words)
@@ -147,7 +147,7 @@ def _repeats(indptr: Ints, indices: Ints, data: Numbers, doc_scale: Floats, n_wo
     return sums
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _scale_upper(ratios: Numbers, margins: Numbers, by_word: Numbers) -> None:
     """Turn the two Gram matrices into R and delta in place."""
     for j in range(len(ratios)):
@@ -163,7 +163,7 @@ def _scale_upper(ratios: Numbers, margins: Numbers, by_word: Numbers) -> None:
             margin[k] = eta * inverse_j * inverse[k] + ratio[k] * (relative_j + relative[k])
 
 
-@njit(cache=True)
+@compiled
 def _mirror(matrix: Numbers) -> None:
     """Copy the upper triangle onto the lower."""
     size = len(matrix)

@@ -1,0 +1,24 @@
+"""The source files that an estimator or a kernel can be built from.
+
+The layers in pyproject.toml keep this true: a sub-package imports only itself, its parents and `CORE`.
+"""
+
+from pathlib import Path
+
+CORE = ("topicrates.estimators", "topicrates.estimators.numerics", "topicrates.estimators.topic_score")
+
+
+def packages_under(package: str) -> list[str]:
+    """`package`, and the packages that it may import.
+
+    >>> sorted(set(packages_under("topicrates.estimators.rivals.top")) - set(CORE))
+    ['topicrates.estimators.rivals', 'topicrates.estimators.rivals.top']
+    """
+    parts = package.split(".")
+    return sorted({*CORE, *(".".join(parts[:end]) for end in range(2, len(parts) + 1))})
+
+
+def source_files(package: str) -> list[Path]:
+    """The modules of one of our packages, without those of its sub-packages. None of them is imported."""
+    _, *inner = package.split(".")
+    return sorted(Path(__file__).parents[2].joinpath(*inner).glob("*.py"))
