@@ -1,20 +1,26 @@
-"""The word co-occurrence matrix, as an operator."""
+"""The word co-occurrence matrix, as an operator and as a dense array."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import get_blas_funcs
 from scipy.sparse import csr_array
 
 from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
+from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.gram import gram_product
+
+BLAS_SPEEDUP = 25  # of a dense product over scattered updates, per entry
+DOCS_PER_BLOCK = 512
+TILE = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """Pairs = mean_i (x_i x_i' - diag x_i) / (N_i (N_i - 1)), which is unbiased for A (W W'/n) A'.
 
-    It is p x p with entries summing to one, and is never formed: `pairs @ block` is one pass over the counts.
+    It is p x p and sums to one. It need not be formed: `pairs @ block` is one pass over the counts.
     """
 
     counts: csr_array
@@ -35,3 +41,70 @@ class Pairs:
 
     def __matmul__(self, block: Floats) -> Floats:
         return gram_product(self.counts, self.doc_scale, block) - self.self_pairs[:, None] * block
+
+    def dense(self) -> Floats:
+        """The p x p matrix itself."""
+        (matrix,) = upper_grams(self.counts, self.doc_scale[None])
+        mirror(matrix)
+        np.fill_diagonal(matrix, np.maximum(matrix.diagonal() - self.self_pairs, 0))
+        return matrix
+
+
+def upper_grams(counts: csr_array, weights: Numbers) -> Numbers:
+    """For each row w of `weights`, the upper triangle of X' diag(w) X, in the precision of `weights`."""
+    n_words = counts.shape[1]
+    grams = np.zeros((len(weights), n_words, n_words), weights.dtype)
+    n_distinct = 1 if np.all(weights == weights[0]) else len(weights)  # one, for documents of one length
+    is_dense = BLAS_SPEEDUP * np.mean(np.diff(counts.indptr) ** 2.0) > n_words**2
+    (_add_by_blocks if is_dense else _add_by_entries)(counts, weights[:n_distinct], grams)
+    grams[n_distinct:] = grams[0]
+    return grams
+
+
+def _add_by_blocks(counts: csr_array, weights: Numbers, grams: Numbers) -> None:
+    syrk = get_blas_funcs("syrk", dtype=grams.dtype)
+    for start in range(0, counts.shape[0], DOCS_PER_BLOCK):
+        docs = slice(start, start + DOCS_PER_BLOCK)
+        block = counts[docs].astype(grams.dtype).toarray()
+        for roots, gram in zip(np.sqrt(weights[:, docs]), grams, strict=False):
+            # The transposes are in Fortran's order, so BLAS works in place.
+            syrk(1.0, block.T * roots, beta=1.0, c=gram.T, lower=True, overwrite_c=True)
+
+
+def _add_by_entries(counts: csr_array, weights: Numbers, grams: Numbers) -> None:
+    by_word, data = counts.tocsc(), counts.data.astype(grams.dtype)
+    _add_rows(counts.indptr, counts.indices, data, by_word.indptr, by_word.indices, weights, grams)
+
+
+@compiled
+def _add_rows(
+    indptr: Ints,
+    indices: Ints,
+    data: Numbers,
+    word_starts: Ints,
+    docs: Ints,
+    weights: Numbers,
+    grams: Numbers,
+) -> None:
+    """A row at a time, so that the sums stay in the cache."""
+    cursors = indptr.copy()
+    for j in range(grams.shape[1]):
+        for place in range(word_starts[j], word_starts[j + 1]):
+            i = docs[place]
+            start, stop = np.uint32(cursors[i]), np.uint32(indptr[i + 1])  # indices are sorted: j is next
+            cursors[i] += 1
+            for m in range(len(weights)):
+                scale = weights[m, i] * data[start]
+                for entry in range(start, stop):
+                    grams[m, j, np.uint32(indices[entry])] += scale * data[entry]
+
+
+@compiled
+def mirror(matrix: Numbers) -> None:
+    """Copy the upper triangle onto the lower."""
+    size = len(matrix)
+    for top in range(0, size, TILE):
+        for left in range(0, top + 1, TILE):
+            for row in range(top, min(top + TILE, size)):
+                for column in range(left, min(left + TILE, row)):
+                    matrix[np.uint32(row), np.uint32(column)] = matrix[np.uint32(column), np.uint32(row)]

@@ -9,7 +9,7 @@ from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints
 from topicrates.estimators.numerics.simplex import simplex_least_squares, successive_projection
 from topicrates.estimators.rivals.anchors.kl import nearest_mixtures
-from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates, dense_pairs
+from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates
 from topicrates.estimators.rivals.anchors.rectification import rectify
 from topicrates.estimators.rivals.cooccurrence import Pairs
 
@@ -70,7 +70,7 @@ class AnchorWords(TopicModel):
             )
             profiles, self.converged_ = Profiles.of_rectified(matrix), matrix.converged
         else:
-            profiles, self.converged_ = Profiles.of_matrix(dense_pairs(pairs)), True
+            profiles, self.converged_ = Profiles.of_matrix(pairs.dense()), True
         candidates = anchor_candidates(corpus.counts, self.min_docs, self.n_topics)
         anchors = find_anchors(profiles, candidates, self.n_topics, is_affine=not self.rectify)
         self.anchors_ = np.flatnonzero(corpus.kept_words)[anchors]

@@ -11,7 +11,7 @@ from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints
 from topicrates.estimators.numerics.simplex import FLAT
-from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates, dense_pairs
+from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates
 from topicrates.estimators.rivals.cooccurrence import Pairs
 
 MAX_WORDS = 500
@@ -56,7 +56,7 @@ class AnchorWordsLP(TopicModel):
                 f"anchor-words-lp takes at most {MAX_WORDS} words, but the counts have {corpus.n_words:,}; "
                 "use anchor-words"
             )
-        matrix = dense_pairs(Pairs.of(corpus))
+        matrix = Pairs.of(corpus).dense()
         candidates = anchor_candidates(corpus.counts, self.min_docs, self.n_topics)
         anchors = find_loners(matrix, candidates, self.n_topics, self.radius)
         self.anchors_ = np.flatnonzero(corpus.kept_words)[anchors]

@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import ssyrk
 
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.rivals.cooccurrence import Pairs
+from topicrates.estimators.rivals.cooccurrence import Pairs, mirror, upper_grams
 
 MAX_WORDS = 14_000  # two p x p arrays of float32 then take 1.6 GB
-DENSE_SHARE = 0.2  # with more entries filled than this, BLAS beats a loop over pairs of entries
-DOC_BLOCK = 512
-TILE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +38,8 @@ class Moments:
 
         # Weights near one keep the sums within the range of float32.
         pair_unit, spread_unit = pairs.doc_scale.max(), lengths.min() ** -3 / n
-        ratios, margins = _upper_grams(corpus, pairs.doc_scale / pair_unit, lengths**-3 / n / spread_unit)
+        weights = np.array([pairs.doc_scale / pair_unit, lengths**-3 / n / spread_unit], np.float32)
+        ratios, margins = upper_grams(counts, weights)
         # In float32 the subtraction of self-pairs would cancel most digits.
         np.fill_diagonal(
             ratios, _repeats(counts.indptr, counts.indices, counts.data, pairs.doc_scale, p) / pair_unit
@@ -55,8 +52,8 @@ class Moments:
             frequency_margins,
         ]
         _scale_upper(ratios, margins, np.array(by_word, np.float32))
-        _mirror(ratios)
-        _mirror(margins)
+        mirror(ratios)
+        mirror(margins)
         return cls(ratios, margins, h, frequency_margins, noise, rarity)
 
     def pairs(self, words: Ints) -> Floats:
@@ -69,63 +66,6 @@ class Moments:
         return np.maximum(self.margins[block] - self.ratios[block] * np.add.outer(part, part), 0) * np.outer(
             h, h
         )
-
-
-def _upper_grams(corpus: Corpus, first: Floats, second: Floats) -> tuple[Numbers, Numbers]:
-    """The upper triangles of X' diag(first) X and X' diag(second) X."""
-    counts, (n, p) = corpus.counts, corpus.counts.shape
-    if counts.nnz > DENSE_SHARE * n * p:
-        gram = _dense_upper_gram(corpus, first)
-        return gram, gram.copy() if np.array_equal(first, second) else _dense_upper_gram(corpus, second)
-    grams = np.zeros((p, p), np.float32), np.zeros((p, p), np.float32)
-    by_word = counts.tocsc()
-    weights = np.column_stack([first, second]).astype(np.float32)
-    data = counts.data.astype(np.float32)
-    _sparse_upper_grams(counts.indptr, counts.indices, data, by_word.indptr, by_word.indices, weights, *grams)
-    return grams
-
-
-def _dense_upper_gram(corpus: Corpus, weights: Floats) -> Numbers:
-    gram = np.zeros((corpus.n_words, corpus.n_words), np.float32, order="F")
-    for start in range(0, corpus.n_docs, DOC_BLOCK):
-        block = corpus.counts[start : start + DOC_BLOCK].astype(np.float32).toarray()
-        block *= np.sqrt(weights[start : start + DOC_BLOCK, None]).astype(np.float32)
-        gram = ssyrk(1.0, block.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
-    return gram.T
-
-
-@compiled
-def _sparse_upper_grams(
-    indptr: Ints,
-    indices: Ints,
-    data: Numbers,
-    word_starts: Ints,
-    docs: Ints,
-    weights: Numbers,
-    first: Numbers,
-    second: Numbers,
-) -> None:
-    """A row at a time, so that the sums stay in the cache."""
-    cursors = indptr.copy()
-    is_same = np.array_equal(weights[:, 0], weights[:, 1])  # as for documents of one length
-    for j in range(len(first)):
-        first_row, second_row = first[j], second[j]
-        for place in range(word_starts[j], word_starts[j + 1]):
-            i = docs[place]
-            start, stop = np.uint32(cursors[i]), np.uint32(indptr[i + 1])  # indices are sorted: j is next
-            cursors[i] += 1
-            left, right = weights[i, 0] * data[start], weights[i, 1] * data[start]
-            if is_same:
-                for entry in range(start, stop):
-                    first_row[np.uint32(indices[entry])] += left * data[entry]
-                continue
-            for entry in range(start, stop):
-                word, count = np.uint32(indices[entry]), data[entry]
-                first_row[word] += left * count
-                second_row[word] += right * count
-        if is_same:
-            for other in range(j, len(first)):
-                second_row[np.uint32(other)] = first_row[np.uint32(other)]
 
 
 @compiled
@@ -161,14 +101,3 @@ def _scale_upper(ratios: Numbers, margins: Numbers, by_word: Numbers) -> None:
         for k in range(ratio.size):
             eta = (root_j + root[k]) * np.sqrt(margin[k]) + linear_j + linear[k] + np.sqrt(tail_j + tail[k])
             margin[k] = eta * inverse_j * inverse[k] + ratio[k] * (relative_j + relative[k])
-
-
-@compiled
-def _mirror(matrix: Numbers) -> None:
-    """Copy the upper triangle onto the lower."""
-    size = len(matrix)
-    for top in range(0, size, TILE):
-        for left in range(0, top + 1, TILE):
-            for row in range(top, min(top + TILE, size)):
-                for column in range(left, min(left + TILE, row)):
-                    matrix[np.uint32(row), np.uint32(column)] = matrix[np.uint32(column), np.uint32(row)]

@@ -7,7 +7,7 @@ from scipy.sparse import eye_array
 
 from topicrates.estimators.corpus import Corpus, check_counts
 from topicrates.estimators.numerics.arrays import clip_to_simplex
-from topicrates.estimators.rivals.anchors import profiles as anchor_profiles
+from topicrates.estimators.rivals import cooccurrence
 from topicrates.estimators.rivals.anchors.anchor_topics import AnchorTopics
 from topicrates.estimators.rivals.anchors.anchor_words import AnchorWords, find_anchors, recover_topics
 from topicrates.estimators.rivals.anchors.anchor_words_lp import (
@@ -16,7 +16,7 @@ from topicrates.estimators.rivals.anchors.anchor_words_lp import (
     hull_distance,
     invert_anchors,
 )
-from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates, dense_pairs
+from topicrates.estimators.rivals.anchors.profiles import Profiles, anchor_candidates
 from topicrates.estimators.rivals.anchors.rectification import clipping_product, rectify
 from topicrates.estimators.rivals.cooccurrence import Pairs
 
@@ -67,9 +67,9 @@ def test_error_falls_with_the_number_of_documents(model):
 
 @pytest.mark.parametrize("speedup", [0, np.inf])
 def test_both_ways_of_forming_pairs_match_the_operator(speedup, monkeypatch):
-    monkeypatch.setattr(anchor_profiles, "BLAS_SPEEDUP", speedup)
+    monkeypatch.setattr(cooccurrence, "BLAS_SPEEDUP", speedup)
     pairs = pairs_of(n_words=50, n_docs=1500, doc_length=20, lengths="bounded")
-    np.testing.assert_allclose(dense_pairs(pairs), pairs @ np.eye(50), atol=1e-15)
+    np.testing.assert_allclose(pairs.dense(), pairs @ np.eye(50), atol=1e-15)
 
 
 @pytest.mark.parametrize("shift", [-0.02, 0, 0.02])
@@ -83,7 +83,7 @@ def test_clipping_misses_no_negative_entry(shift, lift):
 
 
 def test_rectification_matches_dense_alternating_projection():
-    matrix = dense_pairs(pairs_of(n_words=70, n_docs=150, doc_length=15, weights="single"))
+    matrix = pairs_of(n_words=70, n_docs=150, doc_length=15, weights="single").dense()
     projected, rounds = matrix, []
     for _ in range(150):
         values, vectors = np.linalg.eigh(projected)
@@ -94,7 +94,7 @@ def test_rectification_matches_dense_alternating_projection():
 
 
 def test_kl_recovery_meets_the_conditions_for_a_minimum():
-    profiles = Profiles.of_matrix(dense_pairs(pairs_of(n_docs=300, **SEPARABLE)))
+    profiles = Profiles.of_matrix(pairs_of(n_docs=300, **SEPARABLE).dense())
     anchors = find_anchors(profiles, np.arange(60), 3, is_affine=True)
     shares = (recover_topics(profiles, anchors, "kl")[0] / profiles.masses).T
     corners = profiles.points[anchors]
