@@ -1,5 +1,6 @@
 """Checked counts, and the sums and products that estimators take of them."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -22,24 +23,47 @@ def check_counts(counts: Any) -> csr_array:
         return copy(counts)
     from sklearn.utils import check_array  # slow to import, and the runner's driver never gets here
 
-    matrix = csr_array(check_array(counts, accept_sparse="csr", input_name="counts"))
+    matrix = csr_array(check_array(counts, accept_sparse="csr", ensure_all_finite=False, input_name="counts"))
     if max(matrix.nnz, *matrix.shape) > MAX_INT32:
         raise ValueError(f"counts has {matrix.nnz:,} entries; the limit is {MAX_INT32:,}")
     matrix.check_format()  # the kernels check no bounds
-    smallest = matrix.data.min(initial=1)
-    if smallest < 0:
-        raise ValueError(f"Negative values in data: counts cannot be negative, but one is {smallest}")
+    check_values(
+        matrix.data,
+        lambda k: f"counts[{np.searchsorted(matrix.indptr, k, 'right') - 1}, {matrix.indices[k]}]",
+        is_raw=False,
+    )
     parts = (
         _narrowed(matrix.data),
         np.ascontiguousarray(matrix.indices, np.int32),
         np.ascontiguousarray(matrix.indptr, np.int32),
     )
     matrix = csr_array(parts, shape=matrix.shape)
-    if smallest == 0 or not matrix.has_canonical_format:
+    if not matrix.data.all() or not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
     return matrix
+
+
+def check_values(values: Numbers, place: Callable[[int], str], is_raw: bool = True) -> None:
+    """Refuse the first value that is no count. `place` describes where the value with an index stands.
+
+    Raw counts, as files must hold, are also whole and fit in 32 bits.
+    """
+    valid = (values >= 0) & np.isfinite(values)
+    if is_raw:
+        valid &= (values <= MAX_INT32) & (values == np.floor(values.astype(float, copy=False)))
+    if valid.all():
+        return
+    index = int(valid.argmin())
+    value = float(values[index])
+    if value > MAX_INT32:
+        fault = f"above the limit of {MAX_INT32:,}" if is_raw else "infinite"
+    else:
+        fault = "not a number" if np.isnan(value) else "negative" if value < 0 else "fractional"
+    # scikit-learn's checks of an estimator look for the words of the second rule.
+    rule = "raw counts are needed" if is_raw else "Negative values in data, NaN and inf cannot be fitted"
+    raise ValueError(f"{place(index)}: the count {value:.15g} is {fault}; {rule}")
 
 
 def _is_checked(counts: Any) -> bool:

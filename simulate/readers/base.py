@@ -1,4 +1,4 @@
-"""What every corpus reader shares: the result, opening files, and the checks on counts and sizes."""
+"""What every corpus reader shares: the result, opening files, and the check on sizes."""
 
 import bz2
 import gzip
@@ -13,12 +13,11 @@ from typing import IO, Any, Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicrates.simulate.model import MAX_DOCS, MAX_WORDS
+
 Rows = Literal["documents", "words"]
 
-MAX_DOCS = 20_000_000
-MAX_WORDS = 5_000_000
 MAX_ENTRIES = 1_000_000_000
-MAX_COUNT = 2**31 - 1
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -83,20 +82,6 @@ def check_size(n_docs: int, n_words: int, n_entries: int = 0) -> None:
     for size, limit, what in limits:
         if size > limit:
             raise ValueError(f"{size:,} {what} are more than the limit of {limit:,}")
-
-
-def check_counts(values: np.ndarray, place: Callable[[int], str]) -> None:
-    """Refuse the first value that is no count. `place` describes where the value with an index stands."""
-    valid = (values >= 0) & (values <= MAX_COUNT) & (values == np.floor(values.astype(float, copy=False)))
-    if valid.all():
-        return
-    index = int(valid.argmin())
-    value = float(values[index])
-    if value > MAX_COUNT:
-        fault = f"above the limit of {MAX_COUNT:,}"
-    else:
-        fault = "not a number" if np.isnan(value) else "negative" if value < 0 else "fractional"
-    raise ValueError(f"{place(index)}: the count {value:.15g} is {fault}; raw counts are needed")
 
 
 def as_counts(matrix: Any) -> csr_array:

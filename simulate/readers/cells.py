@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array, vstack
 
-from topicrates.simulate.readers.base import check_counts, check_size, listed, numbered, opened
+from topicrates.estimators.corpus import check_values
+from topicrates.simulate.readers.base import check_size, listed, numbered, opened
 
 _CHUNK_CELLS = 1_000_000
 _HEAD_LINES = 50
@@ -244,7 +245,7 @@ def _parse_block(
             message += f"; if the row is metadata or a total, {ignore_flags([names[i]])}"
         raise ValueError(message)
     try:
-        check_counts(block.data, lambda k: f"line {lines[block.row[k]]}, column {columns[block.col[k]]!r}")
+        check_values(block.data, lambda k: f"line {lines[block.row[k]]}, column {columns[block.col[k]]!r}")
     except ValueError as error:
         faulty = [
             columns[j] for j in np.flatnonzero(((values < 0) | (values != np.floor(values))).any(axis=0))

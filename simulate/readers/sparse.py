@@ -12,13 +12,13 @@ import numpy as np
 from scipy.io import mmread
 from scipy.sparse import coo_array, csr_array, load_npz
 
+from topicrates.estimators.corpus import check_values
+from topicrates.simulate.model import MAX_WORDS
 from topicrates.simulate.readers.base import (
-    MAX_WORDS,
     OPENERS,
     Documents,
     Rows,
     as_counts,
-    check_counts,
     check_size,
     listed,
     numbered,
@@ -74,7 +74,7 @@ def read_ldac(path: Path, words: list[str] | None) -> Documents:
             starts.append(len(ids))
             numbers.append(number)
     data, columns = np.asarray(values), np.asarray(ids)
-    check_counts(data, lambda i: f"line {numbers[np.searchsorted(starts, i, 'right') - 1]}, word {ids[i]}")
+    check_values(data, lambda i: f"line {numbers[np.searchsorted(starts, i, 'right') - 1]}, word {ids[i]}")
     words = words or [str(word) for word in range(columns.max(initial=0) + 1)]
     matrix = csr_array((data, columns, np.array(starts)), shape=(len(numbers), len(words)))
     return _name(matrix, words, ["Read as LDA-C, with word ids from 0."])
@@ -179,7 +179,7 @@ def _parse_entries(chunk: list[tuple[int, str]], shape: tuple[int, int]) -> np.n
         raise ValueError(
             f"line {number}, {line.strip()[:40]!r}: outside the header's {shape[0]} x {shape[1]} (from 1)"
         )
-    check_counts(entries[:, 2], lambda index: f"line {chunk[index][0]}")
+    check_values(entries[:, 2], lambda index: f"line {chunk[index][0]}")
     return entries.astype(np.int32)
 
 
@@ -198,7 +198,7 @@ def _checked(matrix: Any) -> coo_array:
         )
     check_size(max(matrix.shape), min(matrix.shape))
     entries = coo_array(matrix)
-    check_counts(entries.data, lambda index: f"row {entries.row[index] + 1}, column {entries.col[index] + 1}")
+    check_values(entries.data, lambda index: f"row {entries.row[index] + 1}, column {entries.col[index] + 1}")
     return entries
 
 

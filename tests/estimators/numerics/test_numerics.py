@@ -63,6 +63,14 @@ def test_broken_counts_in_32_bits_are_refused(part, place, value):
         check_counts(counts)
 
 
+@pytest.mark.parametrize(
+    ("value", "fault"), [(-1, "negative"), (np.nan, "not a number"), (np.inf, "infinite")]
+)
+def test_a_bad_count_is_located(value, fault):
+    with pytest.raises(ValueError, match=rf"counts\[2, 1\].* is {fault}"):
+        check_counts([[0.5, 3e9], [0, 0], [0, value]])
+
+
 @given(st.floats(0.01, 0.2))
 def test_word_groups_agree_with_csgraph(density):
     counts = random_counts(np.random.default_rng(0), density)
