@@ -7,9 +7,8 @@ import numpy as np
 from topicrates.estimators.base import TopicModel, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats
-from topicrates.estimators.numerics.eigen import top_eigenpairs
+from topicrates.estimators.numerics.eigen import check_rank, top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
-from topicrates.estimators.topic_score.embedding import RANK_TOLERANCE
 from topicrates.estimators.topic_score.sketching import kmeans_centres
 
 # Far below sampling error, and reached even when the K-th eigenvalue lies among those of the noise.
@@ -61,7 +60,5 @@ def project_documents(corpus: Corpus, rank: int, rng: np.random.Generator) -> tu
         corpus.frequencies[:, None],
         EIGEN_TOLERANCE,
     )
-    found = int((squares > RANK_TOLERANCE * squares[0]).sum())
-    if found < rank:
-        raise ValueError(f"the counts have rank {found}, less than n_topics = {rank}")
+    check_rank(squares, "the counts have rank {}")
     return corpus.counts @ vectors / corpus.lengths[:, None], np.sqrt(squares), vectors

@@ -10,7 +10,7 @@ from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Numbers
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.numerics.eigen import Operator, top_eigenpairs
+from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.simplex import FLAT
 from topicrates.estimators.rivals.cooccurrence import Pairs
 from topicrates.estimators.rivals.triples import MIN_LENGTH, cube, placements, project_triples
@@ -56,9 +56,7 @@ def whiten(moments: Moments, n_topics: int, alpha0: float, rng: np.random.Genera
         return moments.pairs(block) - share * np.outer(mean, mean @ block)
 
     values, vectors = top_eigenpairs(second_moment, mean.size, n_topics, rng, tolerance=EIGEN_TOLERANCE)
-    rank = np.count_nonzero(values > FLAT * (mean @ mean))
-    if rank < n_topics:
-        raise ValueError(f"the second moment has {rank} positive eigenvalues, under n_topics = {n_topics}")
+    check_rank(values, "the second moment has only {} positive eigenvalues", scale=mean @ mean)
     basis = vectors / np.sqrt(values)
     centre = mean @ basis
     pairs = np.eye(n_topics) + share * np.outer(centre, centre)

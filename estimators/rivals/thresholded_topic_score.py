@@ -8,10 +8,9 @@ import numpy as np
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, clip_to_simplex
-from topicrates.estimators.numerics.eigen import Operator, top_eigenpairs
+from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.simplex import barycentric
 from topicrates.estimators.rivals.cooccurrence import Pairs
-from topicrates.estimators.topic_score.embedding import RANK_TOLERANCE
 from topicrates.estimators.topic_score.vertex_hunting import VERTEX_HUNTERS, VertexHunter
 
 MIN_SHARE = 0.1  # of the words, kept whatever the threshold
@@ -80,11 +79,7 @@ def score_topics(
 ) -> Floats:
     """K x p topics, each up to a factor, from products with the co-occurrence matrix."""
     values, xi = top_eigenpairs(pairs, len(frequencies), n_topics, rng, frequencies[:, None], EIGEN_TOLERANCE)
-    rank = int((values > RANK_TOLERANCE * abs(values[0])).sum())
-    if rank < n_topics:
-        raise ValueError(
-            f"the co-occurrence matrix has {rank} positive eigenvalues, fewer than n_topics = {n_topics}"
-        )
+    check_rank(values, "the co-occurrence matrix has only {} positive eigenvalues")
     mass = np.abs(xi[:, :1])
     if not mass.min() > EIGEN_TOLERANCE * mass.max():
         raise ValueError(

@@ -8,12 +8,11 @@ from scipy.sparse import csr_array
 
 from topicrates.estimators.corpus import count_word_groups
 from topicrates.estimators.numerics.arrays import Floats, Numbers
-from topicrates.estimators.numerics.eigen import TOLERANCE, top_eigenpairs
+from topicrates.estimators.numerics.eigen import TOLERANCE, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
 from topicrates.estimators.numerics.simd import WIDTH
 
 SINGLE_PRECISION = 1e-4  # tolerances from here up cannot see the rounding error of float32
-RANK_TOLERANCE = 1e-11  # on squared singular values, relative to the largest
 HEAD_START_ABOVE = 500_000  # nonzero counts
 HEAD_START_SHARE = 1 / 8  # of the documents
 RUN = 32  # neighbouring documents are drawn together, since memory is faster read in order
@@ -67,11 +66,7 @@ def embed_words(
     guess = np.hstack([root, others])
     values, xi = top_eigenpairs(operator, len(root), n_topics, rng, guess, tolerance, n_spare=1)
     values, next_value = values[:n_topics], float(np.sqrt(values[n_topics:].max(initial=0)))
-    rank = int((values > values[0] * (RANK_TOLERANCE if precision is np.float64 else 1e-5)).sum())
-    if rank < n_topics:
-        raise ValueError(
-            f"the simplex is degenerate: the counts have rank {rank}, less than n_topics = {n_topics}"
-        )
+    check_rank(values, "the simplex is degenerate: the counts have rank {}", precision)
     # The solver's signs depend on its random start.
     xi = xi * np.sign(xi[np.abs(xi).argmax(axis=0), np.arange(n_topics)])
     rotation = _towards(xi.T @ root[:, 0]) if n_groups > 1 else np.eye(n_topics)
