@@ -18,6 +18,7 @@ TOLERANCE = 1e-9
 MAX_STEPS = 2000
 NEGLIGIBLE = 1e-12  # relative to the largest eigenvalue
 BLUR = 30  # values this many residuals apart may still be mixtures of one cluster
+ISOLATION = 3  # a cluster lies this many widths above the last value; a crowd of noise values does not
 
 
 def top_eigenpairs(
@@ -70,7 +71,7 @@ def _may_lack_copies(values: Floats, errors: Floats, allowed: Floats, width: int
     run = width - 2
     first, last, allowed = values[: 1 - run], values[run - 1 :], allowed[run - 1 :]
     is_cluster = first - last <= allowed + BLUR * sliding_window_view(errors, run).max(axis=1)
-    return bool(np.any(is_cluster & (last - values[-1] > np.maximum(first - last, allowed))))
+    return bool(np.any(is_cluster & (last - values[-1] > np.maximum(ISOLATION * (first - last), allowed))))
 
 
 def _lanczos(

@@ -56,7 +56,7 @@ def whiten(moments: Moments, n_topics: int, alpha0: float, rng: np.random.Genera
         return moments.pairs(block) - share * np.outer(mean, mean @ block)
 
     values, vectors = top_eigenpairs(second_moment, mean.size, n_topics, rng, tolerance=EIGEN_TOLERANCE)
-    check_rank(values, "the second moment has only {} positive eigenvalues", scale=mean @ mean)
+    check_rank(values, "the second moment has only {} positive eigenvalues", scale=float(mean @ mean))
     basis = vectors / np.sqrt(values)
     centre = mean @ basis
     pairs = np.eye(n_topics) + share * np.outer(centre, centre)

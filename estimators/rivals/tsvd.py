@@ -10,10 +10,9 @@ from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.numerics.eigen import top_eigenpairs
+from topicrates.estimators.numerics.eigen import check_rank, top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
 from topicrates.estimators.numerics.simd import WIDTH, load, multiply_add, padded, spread, store
-from topicrates.estimators.numerics.simplex import FLAT
 
 EIGEN_TOLERANCE = 1e-3  # the projection only starts Lloyd's algorithm
 MIN_CATCHWORD_MASS = 0.005  # over K
@@ -122,8 +121,7 @@ def cluster_projections(points: csr_array, count: int, rng: np.random.Generator)
     n_docs, n_words = points.shape
     gram = partial(gram_product, points, np.ones(n_docs))
     values, vectors = top_eigenpairs(gram, n_words, count, rng, tolerance=EIGEN_TOLERANCE)
-    if not values[-1] > FLAT * values[0]:
-        raise ValueError(f"the thresholded counts have rank below n_topics = {count}")
+    check_rank(values, "the thresholded counts have rank {}")
     n_starts = 5 if n_docs <= 5000 else 3 if n_docs < 50000 else 1
     kmeans = KMeans(count, n_init=n_starts, random_state=int(rng.integers(2**32)))
     return kmeans.fit_predict(_product(points, vectors))

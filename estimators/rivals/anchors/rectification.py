@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.numerics.eigen import NEGLIGIBLE, Operator, top_eigenpairs
+from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.simd import (
     WIDTH,
     aligned_zeros,
@@ -27,6 +27,7 @@ from topicrates.estimators.numerics.simd import (
 )
 
 EIGEN_TOLERANCE = 1e-3  # far below the sampling error; without noise the Krylov space ends up exact
+LOW_RANK = "the co-occurrence matrix has only {} positive eigenvalues"
 HALF = 4 * WIDTH
 PANEL = 2 * HALF  # words whose vectors stay in the nearest cache while all rows pass
 
@@ -53,7 +54,7 @@ def rectify(
     """Project until a round moves no eigenvector's image by `tolerance` of its eigenvalue."""
     size = len(row_sums)
     values, vectors = top_eigenpairs(pairs, size, rank, rng, row_sums[:, None], EIGEN_TOLERANCE)
-    _check_rank(values)
+    check_rank(values, LOW_RANK)
     for _ in range(max_steps):
         sums = np.ones(size) @ vectors
         shift = float(1 - values @ sums**2) / size**2
@@ -87,19 +88,11 @@ def _nystrom(vectors: Floats, image: Floats) -> tuple[Floats, Floats]:
     It equals the truncated eigendecomposition to first order in the clipping, with the same fixed points.
     """
     core, rotation = np.linalg.eigh(vectors.T @ image)
-    _check_rank(core[::-1])
+    check_rank(core[::-1], LOW_RANK)
     root = rotation / np.sqrt(core)
     values, rotation = np.linalg.eigh(root.T @ (image.T @ image) @ root)
     values, rotation = values[::-1], rotation[:, ::-1]
     return values, image @ (root @ rotation / np.sqrt(values))
-
-
-def _check_rank(values: Floats) -> None:
-    rank = np.count_nonzero(values > NEGLIGIBLE * values[0])
-    if rank < len(values):
-        raise ValueError(
-            f"the co-occurrence matrix has only {rank} positive eigenvalues, too few for {len(values)} topics"
-        )
 
 
 def _clipping_pass(values: Floats, vectors: Floats, shift: float, stretches: Ints) -> Numbers:

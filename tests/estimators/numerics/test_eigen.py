@@ -47,8 +47,9 @@ def test_clustered_spectra_match_lapack(tolerance, seed):
     assert_matches_lapack(*clustered_spectrum(rng, tolerance), tolerance, rng, is_guessed=seed % 2)
 
 
-def test_distinct_values_need_no_wide_block():
-    spectrum, widths = 0.9 ** np.arange(SIZE), set()
+@pytest.mark.parametrize("ratio", [0.9, 0.997])
+def test_distinct_values_need_no_wide_block(ratio):
+    spectrum, widths = ratio ** np.arange(SIZE), set()
 
     def operator(block):
         widths.add(block.shape[1])

@@ -65,7 +65,7 @@ def test_a_topic_without_catchwords_is_its_clusters_mean():
 
 
 def test_identical_documents_are_refused():
-    with pytest.raises(ValueError, match="rank below n_topics = 2"):
+    with pytest.raises(ValueError, match="rank 1, not enough for n_topics = 2"):
         ThresholdedSVD(2).fit([[3, 2, 1]] * 5)
 
 
