@@ -1,6 +1,7 @@
 """From a study's rows to the points that a claim is about."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.formula import evaluate, names_in
 from topicrates.analysis.regression import Estimates, Floats, estimate_cell
-from topicrates.analysis.results import MISSING, OK, Results
+from topicrates.analysis.results import MISSING, OK, PLACE, Results
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,28 +64,65 @@ def gather_points(claim: Claim, results: Results, runs: pd.DataFrame) -> Points:
     rows = runs[runs["status"] == OK]
     if rows.empty:
         raise ValueError("no fit succeeded" if len(runs) else "no cell meets the claim's `where`")
-    if claim.table is None:
-        rows = rows.assign(point=0)
-    else:
-        rows = rows.merge(results.tables[claim.table], on=["cell", "replicate", "estimator"])
     names = set().union(*map(names_in, [*claim.formulas, claim.where or "0"]))
-    if rows.empty or not names <= set(rows.columns) or np.isnan(column(claim.metric, rows)).any():
-        raise ValueError(f"{claim.metric} has no value for some fits of {claim.estimator}")
-    rows = rows.assign(value=column(claim.metric, rows))
+    if claim.table is None and not names <= set(rows.columns):
+        raise _no_value(claim)
     own = rows[rows["estimator"] == claim.estimator]
-    columns = _average(own, ["cell", "point"], names)
-    if claim.where is not None:
-        columns = columns[column(claim.where, columns) > 0]
-    own = own.merge(columns[["cell", "point"]])
-    if claim.rivals:
-        rivals = rows[rows["estimator"].isin(claim.rivals)]
-        keys = ["cell", "replicate", "point"]
-        own = own.merge(best_in_each_cell(rivals)[[*keys, "value"]], on=keys)
-        own = own.rename(columns={"value_x": "value", "value_y": "baseline"})
-    if own.empty:
+    means: Any = _average(own, ["cell"], names & set(rows.columns)).set_index("cell")
+    rng = np.random.default_rng(0)  # the same tables always give the same verdict
+    statistic = "max" if claim.kind == "tolerance" else claim.statistic
+    columns, cells = [], []
+    for number, cell in rows[rows["cell"].isin(means.index)].groupby("cell"):
+        fits = {
+            str(label): _samples(claim, results, part, names) for label, part in cell.groupby("estimator")
+        }
+        samples, table = fits.pop(str(claim.estimator))
+        points = pd.DataFrame(
+            {"cell": number, "point": samples.columns, **means.loc[number].to_dict(), **table}
+        )
+        is_kept = column(claim.where or "1", points) > 0
+        baseline = min((rival for rival, _ in fits.values()), key=lambda r: r.to_numpy().mean(), default=None)
+        shared = samples.index if baseline is None else samples.index.intersection(baseline.index)
+        if is_kept.any() and len(shared) and (fits or not claim.rivals):
+            paired = None if baseline is None else baseline.loc[shared, is_kept].to_numpy()
+            values = samples.loc[shared, is_kept].to_numpy()
+            cells.append(
+                estimate_cell(np.abs(values) if claim.kind == "tolerance" else values, statistic, rng, paired)
+            )
+            columns.append(points[is_kept])
+    if not cells:
         raise ValueError("no point meets the claim's `where`")
-    columns = columns[columns["cell"].isin(own["cell"])].reset_index(drop=True)
-    return Points(columns, _estimate(claim, own))
+    return Points(pd.concat(columns, ignore_index=True), Estimates(cells))
+
+
+def _samples(
+    claim: Claim, results: Results, fits: pd.DataFrame, names: set[str]
+) -> tuple[pd.DataFrame, dict[str, Floats]]:
+    """One estimator's metric in one cell, as replicates x points, and the means of its table's `names`.
+
+    A table is read a fit at a time, and only the metric is kept of each.
+    """
+    values: Any = []
+    means: dict[str, Floats] = {}
+    if claim.table is None:
+        values = column(claim.metric, fits)[:, None]
+    for fit in fits.to_dict("records") if claim.table else []:
+        table = results.tables.read(claim.table, *(fit[name] for name in PLACE))
+        if not table:
+            raise _no_value(claim)
+        size = len(next(iter(table.values())))
+        if values and size != len(values[0]):
+            raise ValueError(f"{claim.table} has a different number of rows in different replicates")
+        values.append(np.broadcast_to(evaluate(claim.metric, {**fit, **table}), size))
+        means = {name: means.get(name, 0) + table[name] / len(fits) for name in names & table.keys()}
+    samples = pd.DataFrame(np.asarray(values, dtype=float), fits["replicate"], copy=False)
+    if np.isnan(samples.to_numpy()).any():
+        raise _no_value(claim)
+    return samples, means
+
+
+def _no_value(claim: Claim) -> ValueError:
+    return ValueError(f"{claim.metric} has no value for some fits of {claim.estimator}")
 
 
 def best_in_each_cell(rows: pd.DataFrame) -> pd.DataFrame:
@@ -120,19 +158,3 @@ def _average(rows: pd.DataFrame, keys: list[str], names: set[str]) -> pd.DataFra
     numeric = set(rows.select_dtypes("number").columns)
     how = {name: "mean" if name in numeric else "first" for name in sorted(names - set(keys))}
     return rows.groupby(keys).agg({"status": "first", **how}).reset_index()
-
-
-def _estimate(claim: Claim, rows: pd.DataFrame) -> Estimates:
-    rng = np.random.default_rng(0)  # the same tables always give the same verdict
-    statistic = "max" if claim.kind == "tolerance" else claim.statistic
-    cells = []
-    for _, cell in rows.sort_values(["replicate", "point"]).groupby("cell"):
-        shape = cell["replicate"].nunique(), cell["point"].nunique()
-        if shape[0] * shape[1] != len(cell):
-            raise ValueError(f"{claim.table} has a different number of rows in different replicates")
-        samples = cell["value"].to_numpy().reshape(shape)
-        if claim.kind == "tolerance":
-            samples = np.abs(samples)
-        baseline = cell["baseline"].to_numpy().reshape(shape) if claim.rivals else None
-        cells.append(estimate_cell(samples, statistic, rng, baseline))
-    return Estimates(cells)

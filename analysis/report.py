@@ -12,7 +12,7 @@ from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, comparison_table, readable_table
 from topicrates.analysis.maps import Map
 from topicrates.analysis.results import Results
-from topicrates.analysis.tables import ENDINGS, readable_verdicts, write_csv, write_table
+from topicrates.analysis.tables import ENDINGS, readable_verdicts, write_csv, write_csv_pieces, write_table
 from topicrates.analysis.verdicts import Finding, judge, verdict_table
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ class Report:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables by name: runs, summary, verdicts, each comparison, and the metrics by word."""
+        return self._small_tables() | dict(self.results.tables)
+
+    def _small_tables(self) -> dict[str, pd.DataFrame]:
         results = self.results
         tables = {
             "runs": results.runs,
@@ -84,7 +87,7 @@ class Report:
             "verdicts": verdict_table(self.findings),
         }
         compared = {each.name: comparison_table(each, results) for each in self.outputs.comparisons}
-        return tables | compared | results.tables
+        return tables | compared
 
     def figures(self) -> dict[str, "Figure"]:
         """The matplotlib figures, by name."""
@@ -101,13 +104,15 @@ class Report:
         """Write the tables and the figures into `folder`."""
         from topicrates.analysis.figures.style import save_figure
 
-        tables = self.tables()
+        tables = self._small_tables()
         write_table(tables.pop("verdicts"), readable_verdicts(self.findings), folder / "verdicts")
         for comparison in self.outputs.comparisons:
             table = tables.pop(comparison.name)
             write_table(table, readable_table(comparison, table), folder / comparison.name)
         for name, table in tables.items():
             write_csv(table, folder / f"{name}.csv")
+        for name in self.results.tables:
+            write_csv_pieces(self.results.tables.pieces(name), folder / f"{name}.csv")
         for name, figure in self.figures().items():
             save_figure(figure, folder / name)
 

@@ -1,11 +1,45 @@
 """The tables of one study, and their summary."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 OK = "ok"
 MISSING = "missing"  # planned, and not yet computed
+PLACE = ["cell", "replicate", "estimator"]
+
+
+class FitTables(Mapping[str, pd.DataFrame]):
+    """The metrics that give several rows for a fit. They can outgrow memory, so they are read on demand.
+
+    `read(name, cell, replicate, estimator)` gives one fit's columns, or none if it has no such table.
+    """
+
+    def __init__(self, names: Sequence[str] = (), runs: pd.DataFrame | None = None, read: Any = None) -> None:
+        self._names, self._runs, self.read = names, runs, read
+
+    def pieces(self, name: str) -> Iterator[pd.DataFrame]:
+        """The table a fit at a time, with its rows numbered by `point`. There is at least one piece."""
+        is_empty = True
+        for place in [] if self._runs is None else self._runs[PLACE].itertuples(index=False):
+            if table := self.read(name, *place):
+                points, is_empty = range(len(next(iter(table.values())))), False
+                yield pd.DataFrame({**dict(zip(PLACE, place, strict=True)), "point": points, **table})
+        if is_empty:
+            yield pd.DataFrame(columns=[*PLACE, "point"])
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._names:
+            raise KeyError(name)
+        return pd.concat(self.pieces(name), ignore_index=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +48,6 @@ class Results:
 
     `runs` has a row for each planned cell, replicate and estimator. Its columns are `cell`, then
     `settings`, `properties` (of the truth), `replicate`, `estimator`, `status` and `measures`.
-    `tables` holds the metrics that give several rows for a fit, numbered by `point`.
     """
 
     name: str
@@ -24,7 +57,7 @@ class Results:
     settings: list[str]
     properties: list[str]
     measures: list[str]
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tables: FitTables = field(default_factory=FitTables)
 
     @property
     def n_missing(self) -> int:

@@ -1,6 +1,7 @@
 """Tables as files and as text. Whatever a user wrote stays text."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -67,9 +68,16 @@ def readable_verdicts(findings: list[Finding]) -> pd.DataFrame:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write CSV in which no word can start a spreadsheet formula."""
-    words = table.select_dtypes(exclude=["number", "bool"]).columns
-    safe = table.assign(**{name: table[name].map(_as_text) for name in words})
-    safe.rename(columns=_as_text).to_csv(path, index=False)
+    write_csv_pieces([table], path)
+
+
+def write_csv_pieces(pieces: Iterable[pd.DataFrame], path: Path) -> None:
+    """`write_csv` for a table that comes in runs of rows."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for number, table in enumerate(pieces):
+            words = table.select_dtypes(exclude=["number", "bool"]).columns
+            safe = table.assign(**{name: table[name].map(_as_text) for name in words})
+            safe.rename(columns=_as_text).to_csv(file, index=False, header=number == 0)
 
 
 def _as_text(value: object) -> object:

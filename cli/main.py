@@ -1,6 +1,7 @@
 """Argument parsing. Commands import what they need, so that `--help` is quick."""
 
 import gc
+import io
 import re
 import shlex
 import sys
@@ -56,12 +57,12 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def run_and_show(study: str, dry_run: bool, smoke: bool, is_gate: bool, **options: Any) -> None:
     with plain_errors():
-        from topicrates.experiments import describe, load_study, probes, run_study
+        from topicrates.experiments import describe, load_study, preview, run_study
 
         if dry_run:
-            finish(probes.dry_run(load_study(study), options["jobs"]))
+            finish(preview.dry_run(load_study(study), options["jobs"]))
         elif smoke:
-            finish(*probes.smoke_run(load_study(study)))
+            finish(*preview.smoke_run(load_study(study)))
         else:
             report = run_study(study, **options)
             finish(describe.describe_report(report), report.passed or not is_gate)
@@ -80,6 +81,9 @@ def main() -> None:
 
     STUDY is a shipped study's name (see `list`) or a TOML file.
     """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # an encoding such as cp1252 has no ≤ or ℓ
+            stream.reconfigure(errors="backslashreplace")
 
 
 @main.command()
@@ -136,9 +140,9 @@ def merge(folders: tuple[Path, ...], out: Path) -> None:
 def replay(**options: Any) -> None:
     """Run one stored row again, with its traceback: by default the first that failed."""
     with plain_errors():
-        from topicrates.experiments import probes
+        from topicrates.experiments import preview
 
-        finish(*probes.replay(**options))
+        finish(*preview.replay(**options))
 
 
 @main.command()

@@ -30,7 +30,8 @@ ESTIMATORS = {
     "oracle-weights": ("yardsticks", "OracleWeights"),
     "corpus-frequency": ("yardsticks", "CorpusFrequency"),
 }
-NEED_EXTRAS = {"anchortopics", "lda-gibbs"}
+# The optional libraries that estimators need.
+EXTRAS = {"anchortopics": ["anchortopics"], "lda-gibbs": ["tomotopy"]}
 
 
 def estimator_module(name: str) -> str:

@@ -2,7 +2,7 @@ from .errors import InputError as InputError
 from .fitting import fit_corpus as fit_corpus
 from .merge import merge_shards as merge_shards
 from .metrics.trial import Trial as Trial
-from .probes import replay as replay
+from .preview import replay as replay
 from .run import report_collection as report_collection
 from .run import report_folder as report_folder
 from .run import run_study as run_study

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.analysis.corpus.report import FILES, summary_lines, write_fit
 from topicrates.experiments.errors import InputError
+from topicrates.experiments.provenance.digests import digest, drawing_digest, object_digest
 from topicrates.experiments.spec.twins import (
     DEFAULT_ESTIMATOR,
     TWIN_FILE,
@@ -19,8 +19,7 @@ from topicrates.experiments.spec.twins import (
     twin_of,
 )
 from topicrates.experiments.spectrum import describe_geometry
-from topicrates.experiments.storage.fingerprint import digest, module_digest
-from topicrates.experiments.storage.folder import check_folder, publish
+from topicrates.experiments.storage.folder import Owner, check_folder, publish
 from topicrates.simulate import Population, assumption_margins
 
 
@@ -39,12 +38,15 @@ def fit_corpus(
     a folder that cannot be used.
     """
     out, name, files = Path(out), Path(corpus).absolute().name, [*FILES, TWIN_FILE]
-    owner = f"the fit of {name}"
     model = checked_estimator(estimator, n_topics, seed)
-    if out.exists():  # refuse before the work; a new folder is made only after it
-        check_folder(out, owner, files)
+    owner = Owner(f"the fit of {name}")
+    check_folder(out, owner, files)  # refuse before the work; a new folder is made only after it
     documents = read_documents(corpus, **reader_options)
     counts = documents.counts
+    owner = Owner(
+        owner.name, str(Path(corpus).resolve()), object_digest([counts.indptr, counts.indices, counts.data])
+    )
+    check_folder(out, owner, files)
     with threadpool_limits(1):
         topics, weights = fit_counts(model, counts)
         twin = twin_of(counts, topics, weights)
@@ -66,7 +68,7 @@ def fit_corpus(
         write_fit(fit, folder)
         np.savez(folder / TWIN_FILE, topics=twin.topics, weights=twin.weights, lengths=twin.lengths)
 
-    source = digest([joblib.hash(fit), module_digest("topicrates.analysis.corpus.report")])
+    source = digest([fit, drawing_digest()])
     try:
         publish(out, owner, files, source, write)
     except OSError as error:

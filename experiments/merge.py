@@ -2,40 +2,59 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from topicrates.analysis.report import Report
+from topicrates.analysis.report import Outputs, Report
 from topicrates.analysis.results import OK
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.replicate.task import Outcome
-from topicrates.experiments.run import open_output, publish_report
-from topicrates.experiments.storage.recipes import Plan, RowKey
-from topicrates.experiments.storage.store import read_store
+from topicrates.experiments.run import REPORT_LOCK, open_output, publish_report
+from topicrates.experiments.storage.current import (
+    disagreements,
+    distinct_inputs,
+    listed,
+    stored_rows,
+    with_outdated,
+)
+from topicrates.experiments.storage.locks import WAIT_SECONDS, locked
+from topicrates.experiments.storage.recipes import Plan
+from topicrates.experiments.storage.store import Row, existing_store
 
 # What must agree, and its name in a message.
 SHARED = {
     "name": "name",
     "cells": "grid",
     "replicates": "replicates",
-    "recipes": "seed, estimators, metrics or code",
+    "recipes": "seed, estimators or code",
+    "metrics": "metrics",
 }
 
 
 def merge_shards(folders: Sequence[str | Path], out: str | Path) -> Report:
     """Copy the rows of all shards into `out`, and report. Raises InputError unless they are one study."""
-    plans: dict[Path, Plan] = {}
-    rows: dict[RowKey, Outcome] = {}
-    for folder in map(Path, folders):
-        plans[folder], stored = read_store(folder)
-        rows = _joined(rows, stored)
-    plan = _whole(plans)
-    with open_output(Path(out), plan) as store:
-        store.save(_joined(store.outcomes(plan.recipes.values()), rows))
-        return publish_report(Path(out), plan, store.outcomes(plan.recipes.values()))
+    shards = {folder: existing_store(folder) for folder in map(Path, folders)}
+    plan = _whole({folder: plan for folder, (_, plan) in shards.items()})
+    found = [(store, row) for store, own in shards.values() for row in stored_rows(own, store).values()]
+    if names := disagreements(rows := [row for _, row in found]):
+        raise InputError(f"the shards were run with different versions of {listed(names)}")
+    with open_output(Path(out), plan) as whole:
+        # What the folder has from an earlier merge counts only if it read what these shards read.
+        read = {name: digest for inputs in distinct_inputs(rows).values() for name, digest in inputs.items()}
+        plan = with_outdated(plan, whole.rows(plan.recipes.values()), read.get)
+        best = {key: (whole, row) for key, row in stored_rows(plan, whole).items()}
+        for store, row in found:
+            # A row that has succeeded, perhaps on a retry, is never replaced.
+            if row.key not in best or _improves(row, best[row.key][1]):
+                best[row.key] = store, row
+        whole.save(
+            (key, store.whole(row, plan.tables)) for key, (store, row) in best.items() if store is not whole
+        )
+        whole.save_plan(plan)
+        with locked(Path(out, REPORT_LOCK), WAIT_SECONDS):
+            return publish_report(plan, whole, stored_rows(plan, whole))
 
 
-def _joined(old: dict[RowKey, Outcome], new: dict[RowKey, Outcome]) -> dict[RowKey, Outcome]:
-    """A row that has succeeded, perhaps on a retry, is never replaced."""
-    return old | new | {key: outcome for key, outcome in old.items() if outcome.status == OK}
+def _improves(new: Row, old: Row) -> bool:
+    return old.outcome.status not in (OK, new.outcome.status)
 
 
 def _whole(plans: dict[Path, Plan]) -> Plan:
@@ -53,4 +72,19 @@ def _whole(plans: dict[Path, Plan]) -> Plan:
     missing = sorted(set(range(1, total + 1)) - {other.shard[0] for other in plans.values()})
     if missing:
         raise InputError(f"shards are missing: {', '.join(f'{index}/{total}' for index in missing)}")
-    return plan.model_copy(update={"shard": (1, 1)})
+    outputs = {part: _united(plans, part) for part in Outputs.model_fields if part != "order"}
+    return plan.model_copy(update={"shard": (1, 1), "outputs": plan.outputs.model_copy(update=outputs)})
+
+
+def _united(plans: dict[Path, Plan], part: str) -> list[Any]:
+    """The claims, comparisons or maps of all shards: some may have been added between their runs."""
+    found: dict[str, tuple[Path, Any]] = {}
+    for folder, plan in plans.items():
+        for each in getattr(plan.outputs, part):
+            first, kept = found.setdefault(each.name, (folder, each))
+            if kept != each:
+                raise InputError(
+                    f"{first} and {folder} differ in {each.name!r} among their {part}. Run each shard's "
+                    "command again with one study file, which computes nothing new"
+                )
+    return [each for _, each in found.values()]

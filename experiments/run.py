@@ -1,22 +1,43 @@
 """Run a study, or report on what a folder has stored."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from topicrates.analysis.report import Report
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.execution.cluster import dask_sweep
 from topicrates.experiments.execution.memory import affordable_workers
 from topicrates.experiments.execution.sweep import compute, local_sweep, missing_tasks
-from topicrates.experiments.replicate.task import Outcome
+from topicrates.experiments.provenance.digests import digest, drawing_digest
+from topicrates.experiments.provenance.inputs import current_digest
 from topicrates.experiments.spec.study import Study, load_study
-from topicrates.experiments.storage.fingerprint import digest, module_digest
-from topicrates.experiments.storage.folder import MANIFEST, check_folder, check_owner, publish
-from topicrates.experiments.storage.recipes import Plan, RowKey, assemble, installed_modules, make_plan
-from topicrates.experiments.storage.store import FILE_NAME, Store, open_store, read_store
+from topicrates.experiments.storage.assembly import assemble
+from topicrates.experiments.storage.current import (
+    current_rows,
+    disagreements,
+    set_aside,
+    stored_rows,
+    with_outdated,
+)
+from topicrates.experiments.storage.folder import (
+    MANIFEST,
+    Owner,
+    check_folder,
+    check_name,
+    claim_folder,
+    publish,
+)
+from topicrates.experiments.storage.locks import REFUSE_SECONDS, WAIT_SECONDS, locked
+from topicrates.experiments.storage.recipes import Plan, RowKey, make_plan
+from topicrates.experiments.storage.store import FILE_NAME, Row, Store, existing_store
+
+RUN_LOCK, REPORT_LOCK = f"{FILE_NAME}.run-lock", f"{FILE_NAME}.report-lock"
 
 
 def run_study(
@@ -48,32 +69,59 @@ def run_study(
     if not 1 <= shard[0] <= shard[1]:
         raise InputError(f"a shard I/M needs I from 1 to M; got {shard[0]}/{shard[1]}")
     study = study if isinstance(study, Study) else load_study(study)
-    if scheduler is None:
-        backend = local_sweep(affordable_workers(study, jobs))
-    else:
-        backend = dask_sweep(scheduler, installed_modules(study))
     name = study.name + (f"-{shard[0]}-of-{shard[1]}" if shard[1] > 1 else "")
     folder, plan = Path("results", name) if out is None else Path(out), make_plan(study, shard)
+    if scheduler is None:
+        backend = local_sweep(affordable_workers(study, jobs), study.folder, plan.code)
+    else:
+        backend = dask_sweep(scheduler, study.folder, plan.code)
     with open_output(folder, plan) as store:
-        stored = store.outcomes(plan.recipes.values())
+        plan, stored = _adopt(plan, store)
         if tasks := missing_tasks(study, plan, stored, retry_failed):
-            stored |= compute(tasks, plan, store, backend, progress)
-        return publish_report(folder, plan, stored, sum(len(task.methods) for task in tasks))
+            compute(tasks, plan, store, backend, progress)
+            stored = stored_rows(plan, store)
+            if disagreements(stored.values()):  # a file was edited during the run
+                plan, stored = _adopt(plan, store)
+        with locked(folder / REPORT_LOCK, WAIT_SECONDS):
+            return publish_report(plan, store, stored, sum(len(task.methods) for task in tasks))
 
 
 @contextmanager
 def open_output(folder: Path, plan: Plan) -> Iterator[Store]:
-    """The folder's store, holding `plan`, if the folder is free for this study."""
-    check_folder(folder, plan.name, plan.files)
-    with open_store(folder) as store:
-        check_owner(folder, (store.plan() or plan).name, plan.name)
-        store.save_plan(plan)
+    """The folder's store, if the folder is free for this study. No other run can use it meanwhile."""
+    owner = Owner(plan.name, plan.origin)
+    check_folder(folder, owner, plan.files)
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder / RUN_LOCK, REFUSE_SECONDS):
+        store = Store(folder)
+        check_name(folder, (store.plan() or plan).name, plan.name)
+        with locked(folder / REPORT_LOCK, WAIT_SECONDS):
+            claim_folder(folder, owner, plan.files)
         yield store
 
 
+def _adopt(plan: Plan, store: Store) -> tuple[Plan, dict[RowKey, Row]]:
+    """Check the stored rows against today's files, say why any are set aside, and make the plan current."""
+    before = store.plan() or plan
+    rows = store.rows([*plan.recipes.values(), *before.recipes.values()])
+    recipes = set(plan.recipes.values())
+    own = [row for row in rows if row.key[0] in recipes]
+    plan = with_outdated(plan, own, cache(partial(current_digest, folder=Path(plan.folder))))
+    stored = current_rows(plan, own)
+    for sentence in set_aside(before, current_rows(before, rows), plan, stored):
+        tqdm.write(f"{plan.name}: {sentence}", sys.stderr)
+    store.save_plan(plan)
+    return plan, stored
+
+
 def report_folder(folder: str | Path) -> Report:
-    """Write the tables and figures of what `folder` has stored, computing nothing."""
-    return publish_report(Path(folder), *read_store(Path(folder)))
+    """Write the tables and figures of what `folder` has stored, computing nothing. A run may be under way."""
+    store, _ = existing_store(Path(folder))
+    # Read under the lock, so that a report on fewer rows never replaces one on more.
+    with locked(Path(folder, REPORT_LOCK), WAIT_SECONDS):
+        plan = store.plan()
+        assert plan is not None
+        return publish_report(plan, store, stored_rows(plan, store))
 
 
 def report_collection(folder: str | Path) -> list[Report]:
@@ -86,16 +134,14 @@ def report_collection(folder: str | Path) -> list[Report]:
         raise InputError(f"{folder} has no stored results ({FILE_NAME}); run a study first")
     reports.sort(key=lambda report: (report.outputs.order, report.folder))
     parts = [(report.folder.name, (report.folder / MANIFEST).read_text("utf-8")) for report in reports]
-    source = digest([parts, module_digest("topicrates.analysis.pages.overview")])
-    publish(folder, "several studies", FILES, source, partial(write_overview, reports))
+    source = digest([parts, drawing_digest()])
+    publish(folder, Owner("several studies"), FILES, source, partial(write_overview, reports))
     return reports
 
 
-def publish_report(folder: Path, plan: Plan, stored: dict[RowKey, Outcome], n_computed: int = 0) -> Report:
-    report = Report(folder, assemble(plan, stored), plan.outputs, n_computed)
+def publish_report(plan: Plan, store: Store, stored: dict[RowKey, Row], n_computed: int = 0) -> Report:
+    report = Report(store.path.parent, assemble(plan, store, stored), plan.outputs, n_computed)
     rows = report.results.runs[["status", "seconds"]].to_numpy().tolist()  # recomputing changes the time
-    source = digest(
-        [plan.model_dump_json(exclude={"folder"}), rows, module_digest("topicrates.analysis.report")]
-    )
-    publish(folder, plan.name, plan.files, source, report.write)
+    source = digest([plan.model_dump_json(exclude={"folder", "origin", "outdated"}), rows, drawing_digest()])
+    publish(report.folder, Owner(plan.name), plan.files, source, report.write)
     return report

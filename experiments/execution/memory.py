@@ -1,5 +1,6 @@
 """What a cell needs, against what the machine has."""
 
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -11,6 +12,9 @@ from topicrates.simulate.model import Model
 from topicrates.simulate.sampler import MAX_ENTRIES
 
 WORKER_BYTES = 300e6  # the interpreter and its libraries
+FIT_BYTES = 6000  # a fit's row, as the driver holds it and its tables
+ROW_ON_DISK = 1200  # in the store and in runs.csv
+WORD_ON_DISK = 200  # a row of by_word, in the store and in its CSV file
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -36,6 +40,35 @@ def machine_memory() -> float:
 
 def cell_memory(study: Study) -> list[float]:
     return [memory_needed(cell.model, [m.name for m in study.methods_in(cell)]) for cell in study.cells]
+
+
+def driver_memory(study: Study) -> float:
+    """Bytes for the command itself. Tables stay on disk, but a claim on by_word keeps one column."""
+    words = _words_fitted(study)
+    claims = [claim for claim in study.outputs.claims if claim.table == "by_word"]
+    kept = sum(words[claim.estimator] for claim in claims)
+    # Judging one cell takes a few more copies of its numbers.
+    working = 4 * study.file.replicates * max(cell.model.n_words for cell in study.cells) * bool(claims)
+    return WORKER_BYTES + FIT_BYTES * _n_fits(study) + 8 * (kept + working)
+
+
+def disk_needed(study: Study) -> float:
+    by_word = WORD_ON_DISK * sum(_words_fitted(study).values()) * ("by_word" in study.metrics)
+    return ROW_ON_DISK * _n_fits(study) + by_word
+
+
+def _n_fits(study: Study) -> int:
+    return study.file.replicates * sum(len(study.methods_in(cell)) for cell in study.cells)
+
+
+def _words_fitted(study: Study) -> Counter[str | None]:
+    """For each estimator, p summed over its fits."""
+    words: Counter[str | None] = Counter()
+    for cell in study.cells:
+        words.update(
+            {method.label: study.file.replicates * cell.model.n_words for method in study.methods_in(cell)}
+        )
+    return words
 
 
 def affordable_workers(study: Study, jobs: int) -> int:

@@ -2,62 +2,60 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from importlib import import_module
+from pathlib import Path
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from topicrates.analysis.results import OK
-from topicrates.experiments.execution.supervisor import TIMEOUT, Reporter, Supervisor, timeout_status
+from topicrates.experiments.execution.cluster import LOST
+from topicrates.experiments.execution.supervisor import TIMEOUT, Supervisor, Sweep, timeout_status
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.task import Outcome, Task
 from topicrates.experiments.spec.study import Study
 from topicrates.experiments.storage.recipes import Plan, RowKey
-from topicrates.experiments.storage.store import Store
+from topicrates.experiments.storage.store import Row, Store
 
 COMMIT_SECONDS = 0.25  # a commit waits for the disk, so rows that finish this close together share one
 
 
-Sweep = Callable[[list[Task], Reporter], object]
-
-
-def missing_tasks(study: Study, plan: Plan, stored: dict[RowKey, Outcome], retry_failed: bool) -> list[Task]:
-    """The shard's missing work, replicate by replicate: then the pace of the start predicts the rest."""
+def missing_tasks(study: Study, plan: Plan, stored: dict[RowKey, Row], retry_failed: bool) -> list[Task]:
+    """The shard's missing work. Tasks that can share a process come together, replicate by replicate."""
 
     def is_missing(key: RowKey) -> bool:
         if key not in stored:
             return True
-        status = stored[key].status
-        # A timeout under another limit says nothing about this one.
+        status = stored[key].outcome.status
+        # A timeout under another limit says nothing about this one, nor does the loss of a Dask worker.
         is_outdated = status.startswith(TIMEOUT) and status != timeout_status(study.file.time_limit)
-        return is_outdated or (retry_failed and status != OK)
+        return is_outdated or status.startswith(LOST) or (retry_failed and status != OK)
 
     (index, n_shards), tasks = plan.shard, []
     planned = [study.methods_in(cell) for cell in study.cells]
     for replicate in range(study.file.replicates):
         for number, cell in enumerate(study.cells):
-            methods = [m for m in planned[number] if is_missing((plan.recipes[m.label], cell.key, replicate))]
+            methods = [m for m in planned[number] if is_missing(plan.key(number, replicate, m.label))]
             # Dealing a cell's replicates round in turn spreads the large cells evenly.
             if methods and (number * plan.replicates + replicate) % n_shards == index - 1:
-                tasks.append(study.task(cell, replicate, methods))
-    return tasks
+                tasks += study.tasks(cell, replicate, methods)
+    return sorted(tasks, key=lambda task: sorted(task.homes))
 
 
 @contextmanager
-def local_sweep(workers: int) -> Iterator[Sweep]:
+def local_sweep(workers: int, folder: Path, code: dict[str, str]) -> Iterator[Sweep]:
     """The function that runs tasks on this machine. Leaving the block stops them."""
-    with closing(Supervisor()) as supervisor:
+    with closing(Supervisor(folder, code)) as supervisor:
         parallel = Parallel(workers, backend="threading")
         yield lambda tasks, report: parallel(delayed(supervisor.run)(task, report) for task in tasks)
 
 
 def compute(
     tasks: list[Task], plan: Plan, store: Store, backend: AbstractContextManager[Sweep], progress: bool | None
-) -> dict[RowKey, Outcome]:
-    """Run `tasks`, and return the rows that were stored. This thread alone writes to the store."""
-    saved: dict[RowKey, Outcome] = {}
+) -> None:
+    """Run `tasks`, and store their rows. This thread alone writes to the store."""
     finished: queue.SimpleQueue[tuple[RowKey, Outcome]] = queue.SimpleQueue()
     ended: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
@@ -74,8 +72,7 @@ def compute(
     def save_finished() -> int:
         rows = [finished.get() for _ in range(finished.qsize())]
         if rows:
-            store.save(dict(rows))
-            saved.update(rows)
+            store.save(rows)
         return len(rows)
 
     total, is_hidden = sum(len(task.methods) for task in tasks), None if progress is None else not progress
@@ -94,4 +91,3 @@ def compute(
         save_finished()
     if error := ended.get():
         raise error
-    return saved

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicrates.analysis.formula import check_names, evaluate
-from topicrates.estimators.registry import NEED_EXTRAS, make_estimator
+from topicrates.estimators.registry import EXTRAS, make_estimator
 from topicrates.experiments.plugins.plugin import Plugin
 from topicrates.simulate.model import Model
 from topicrates.simulate.truth import Floats, Truth
@@ -25,25 +25,13 @@ class Method:
     where: str | None = None
 
     def check(self, model: Model) -> None:
-        """Raise ValueError for options that the estimator does not take."""
-        if self.plugin is None:
-            try:
-                if self.options or self.name in NEED_EXTRAS:  # else there is no need to import it
-                    make_estimator(self.name, **self._arguments(model))
-            except ImportError as error:
-                raise ValueError(f"{self.name}: {error}") from None
-            return
-        with self.plugin.visit() as target:
-            signature, is_class = inspect.signature(target), inspect.isclass(target)
-        options = {name: value for name, value in self._arguments(model).items() if name != "n_topics"}
+        """Raise ValueError for a bad formula, or for options that a built-in estimator does not take."""
+        arguments = self._arguments(model)
         try:
-            if is_class:
-                signature.bind_partial(**options)
-            else:
-                signature.bind("counts", "n_topics", "rng", **options)
-        except TypeError as error:
-            call = "cls(**options)" if is_class else "fit(counts, n_topics, rng, **options)"
-            raise ValueError(f"{self.name} cannot be called as {call}: {error}") from None
+            if self.plugin is None and (self.options or self.name in EXTRAS):  # else it need not be imported
+                make_estimator(self.name, **arguments)
+        except ImportError as error:
+            raise ValueError(f"{self.name}: {error}") from None
 
     def _arguments(self, model: Model) -> dict[str, Any]:
         """A cell's options, with the true K unless they give another, or "auto" (TOML has no None)."""

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from topicrates.experiments.metrics.registry import METRICS, TABLES
 from topicrates.experiments.metrics.trial import NotApplicableError, Trial
 from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.experiments.provenance.inputs import Inputs
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.sources import Source
 from topicrates.simulate.assumptions import assumption_margins
@@ -20,6 +21,8 @@ from topicrates.simulate.population import Population
 
 DATA_STREAM, FIT_STREAM = 0, 1
 MAX_REASON = 300
+
+Table = dict[str, Any]  # columns of equal length
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class Task:
     metrics: dict[str, Plugin | None]
     time_limit: float
 
+    @property
+    def plugins(self) -> list[Plugin]:
+        found = [self.source.generator, *(method.plugin for method in self.methods), *self.metrics.values()]
+        return [plugin for plugin in found if plugin is not None]
+
+    @property
+    def homes(self) -> frozenset[str]:
+        return frozenset(plugin.home for plugin in self.plugins)
+
     def rng(self, stream: int) -> np.random.Generator:
         """A generator that depends on nothing but the seed, the cell's values and the replicate."""
         text = f"{self.seed} {self.cell_identity} {self.replicate} {stream}"
@@ -46,17 +58,27 @@ class Task:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One row of results. `status` is "ok", or the reason why not."""
+    """One row of results. `status` is "ok", or the reason why not.
+
+    `metrics` marks those that were asked for, and `inputs` lists what users' code read.
+    """
 
     status: str
     values: dict[str, float] = field(default_factory=dict)
-    tables: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
     traceback: str = ""
+    metrics: list[str] = field(default_factory=list)
+    inputs: Inputs = field(default_factory=dict)
 
     @classmethod
     def of_error(cls, stage: str, error: BaseException) -> "Outcome":
         reason = " ".join(f"{stage}: {type(error).__name__}: {error}".split())[:MAX_REASON]
         return cls(reason, traceback="".join(traceback.format_exception(error)))
+
+
+def metric_marks(metrics: dict[str, Plugin | None]) -> list[str]:
+    """The metrics' names, each with what defines it if it is the user's."""
+    return [f"{name}={plugin.digest}" if plugin else name for name, plugin in metrics.items()]
 
 
 def draw(task: Task) -> tuple[csr_array, Population, dict[str, float]]:
@@ -83,7 +105,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
             except NotApplicableError:
                 continue
             if name in TABLES:
-                tables[name] = {column: _finite(numbers).tolist() for column, numbers in result.items()}
+                tables[name] = {column: _finite(numbers) for column, numbers in result.items()}
             else:
                 values[name] = float(_finite(result))
     except (Exception, SystemExit) as error:

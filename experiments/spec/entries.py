@@ -1,10 +1,8 @@
 """The entries of a study that may name users' code or data: estimators, metrics, claims and models."""
 
 import hashlib
-import inspect
 from dataclasses import dataclass, field
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from topicrates.analysis.formula import names_in, unknown
@@ -12,8 +10,9 @@ from topicrates.analysis.report import Outputs
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS
+from topicrates.experiments.plugins import questions
+from topicrates.experiments.plugins.finder import PluginFinder, is_reference, reference_name
 from topicrates.experiments.plugins.plugin import Plugin
-from topicrates.experiments.plugins.references import find_plugin, is_reference, reference_name
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.sources import Source
 from topicrates.experiments.spec.columns import RECORDED
@@ -24,7 +23,7 @@ from topicrates.simulate.truth import Truth
 TAKEN = {*METRICS, *PROPERTIES, *RECORDED, "cell", "replicate", "estimator", "status"}
 
 
-def read_methods(entry: Any, folder: Path) -> list[Method]:
+def read_methods(entry: Any, finder: PluginFinder) -> list[Method]:
     """An entry is a name, or a table of `name`, `label`, `where` and options. A list of values is swept."""
     options = dict(entry) if isinstance(entry, dict) else {"name": entry}
     target, label, where = (options.pop(key, None) for key in ("name", "label", "where"))
@@ -37,7 +36,7 @@ def read_methods(entry: Any, folder: Path) -> list[Method]:
     name = reference_name(target)
     if not is_reference(target) and name not in ESTIMATORS:
         raise InputError(f"{unknown('estimator', name, ESTIMATORS)} (your own is written file.py:function)")
-    plugin = find_plugin(target, folder) if is_reference(target) else None
+    plugin = _estimator_plugin(target, options, finder) if is_reference(target) else None
     sweeps = {key: value if isinstance(value, list) else [value] for key, value in options.items()}
     if not all(sweeps.values()):
         raise InputError(f"estimator {name}: an option is an empty list")
@@ -50,14 +49,28 @@ def read_methods(entry: Any, folder: Path) -> list[Method]:
     return methods
 
 
+def _estimator_plugin(target: Any, options: dict[str, Any], finder: PluginFinder) -> Plugin:
+    plugin, interface = finder.find(target)
+    passed = {name: value for name, value in options.items() if name != "n_topics"}
+    try:
+        if interface.is_class:
+            interface.signature.bind_partial(**passed)
+        else:
+            interface.signature.bind("counts", "n_topics", "rng", **passed)
+    except TypeError as error:
+        call = "cls(**options)" if interface.is_class else "fit(counts, n_topics, rng, **options)"
+        raise InputError(f"{reference_name(target)} cannot be called as {call}: {error}") from None
+    return plugin
+
+
 def read_metrics(
-    entries: list[Any], outputs: Outputs, settings: list[str], folder: Path
+    entries: list[Any], outputs: Outputs, settings: list[str], finder: PluginFinder
 ) -> dict[str, Plugin | None]:
     """The metrics listed, then the built-in ones that claims and figures use."""
     metrics: dict[str, Plugin | None] = {}
     for entry in entries:
         if is_reference(entry):
-            plugin = find_plugin(entry, folder)
+            plugin = finder.find(entry)[0]
             if plugin.attribute in {*TAKEN, *settings, *metrics}:
                 raise InputError(f"metric {plugin.attribute}: that column is taken; rename the function")
             metrics[plugin.attribute] = plugin
@@ -69,35 +82,31 @@ def read_metrics(
     return metrics | {name: None for name in METRICS if name in used}
 
 
-def read_claims(entry: Any, folder: Path) -> list[Any]:
+def read_claims(entry: Any, finder: PluginFinder) -> list[Any]:
     """The claims that a user's function returns."""
-    with find_plugin(entry, folder).visit() as function:
-        try:
-            return list(function())
-        except Exception as error:
-            raise InputError(
-                f"claims_from {reference_name(entry)}: {type(error).__name__}: {error}"
-            ) from error
+    plugin = finder.find(entry)[0]
+    try:
+        return finder.ask(plugin, questions.claims, plugin)
+    except ValueError as error:
+        raise InputError(f"claims_from {reference_name(entry)}: {error}") from error
 
 
 @dataclass
 class SourceReader:
     """Reads the `generator` and `twin` of a grid's cells, each once."""
 
-    folder: Path
-    _generators: dict[Any, tuple[Plugin, inspect.Signature]] = field(default_factory=dict)
+    finder: PluginFinder
+    _generators: dict[Any, tuple[Plugin, questions.Interface]] = field(default_factory=dict)
     _twins: dict[tuple[str, int | None], Source] = field(default_factory=dict)
 
     def generator(self, entry: Any, options: dict[str, Any]) -> Source:
         if not is_reference(entry):
             raise InputError(f"generator is written file.py:function; got {entry!r}")
         if entry not in self._generators:
-            plugin = find_plugin(entry, self.folder)
-            with plugin.visit() as function:
-                self._generators[entry] = plugin, inspect.signature(function)
-        plugin, signature = self._generators[entry]
+            self._generators[entry] = self.finder.find(entry)
+        plugin, interface = self._generators[entry]
         try:
-            signature.bind("model", "rng", **options)
+            interface.signature.bind("model", "rng", **options)
         except TypeError as error:
             raise InputError(f"{plugin.attribute}(model, rng, **options) cannot be called: {error}") from None
         for name in TAKEN.intersection(options):
@@ -106,7 +115,7 @@ class SourceReader:
 
     def twin(self, name: str, n_topics: int | None) -> Source:
         if (name, n_topics) not in self._twins:
-            truth = load_twin(self.folder / name if (self.folder / name).exists() else name, n_topics)
+            truth = load_twin(beside if (beside := self.finder.folder / name).exists() else name, n_topics)
             self._twins[name, n_topics] = Source(twin=truth, digest=_content_digest(truth))
         return self._twins[name, n_topics]
 

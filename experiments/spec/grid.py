@@ -5,12 +5,11 @@ import math
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
-from pathlib import Path
 from typing import Any, get_args
 
 from topicrates.analysis.formula import check_names, evaluate, names_in, unknown
 from topicrates.experiments.errors import explain
-from topicrates.experiments.plugins.references import reference_name
+from topicrates.experiments.plugins.finder import PluginFinder, reference_name
 from topicrates.experiments.replicate.sources import Source
 from topicrates.experiments.spec.entries import SourceReader
 from topicrates.simulate.model import READ_BY, Model
@@ -44,7 +43,7 @@ class Cell:
 
     @property
     def key(self) -> str:
-        """What the cell's rows are stored under: it changes with the code or data of its source."""
+        """What the cell's rows are stored under: it changes with its generator, or its twin's data."""
         return self.identity + self.source.digest
 
     def meets(self, condition: str) -> bool:
@@ -57,7 +56,7 @@ class Cell:
         return _shown({name: value for name, value in self.values.items() if value is not None})
 
 
-def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]], folder: Path) -> list[Cell]:
+def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]], finder: PluginFinder) -> list[Cell]:
     """The distinct cells of each block's product, where a block overrides the shared settings."""
     sweeps = [_as_lists({**shared, **block}) for block in blocks or [{}]]
     count = sum(math.prod(map(len, sweep.values())) for sweep in sweeps)
@@ -65,7 +64,7 @@ def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]], folder: Pa
         raise ValueError(f"the grid has {count:,} cells; the limit is {MAX_CELLS:,}")
     named = list(dict.fromkeys([*SIZES, *(name for sweep in sweeps for name in sweep)]))
     cells: dict[str, Cell] = {}
-    reader = SourceReader(folder)
+    reader = SourceReader(finder)
     for sweep in sweeps:
         for choice in product(*sweep.values()):
             cell = _make_cell(dict(zip(sweep, choice, strict=True)), named, reader)

@@ -1,7 +1,8 @@
 """Study files: read, checked and expanded before any work starts."""
 
 import tomllib
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
 from topicrates.experiments.errors import InputError, explain
 from topicrates.experiments.metrics.registry import TABLES
+from topicrates.experiments.plugins.finder import PluginFinder
 from topicrates.experiments.plugins.plugin import Plugin
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.task import Task
@@ -23,6 +25,7 @@ from topicrates.experiments.spec.entries import read_claims, read_methods, read_
 from topicrates.experiments.spec.grid import Cell, expand_grid
 
 SHIPPED = Path(__file__).parents[1] / "studies"
+FROM_PACKAGE, FROM_PYTHON = "the shipped study", "a study given in Python"
 MAX_FITS = 5_000_000
 MAX_FILE_BYTES = 10**7
 
@@ -56,20 +59,19 @@ class Study:
     methods: list[Method]
     metrics: dict[str, Plugin | None]
     outputs: Outputs
+    origin: str = FROM_PYTHON  # the file's path, or FROM_PACKAGE
 
     def methods_in(self, cell: Cell) -> list[Method]:
         return [m for m in self.methods if m.where is None or cell.meets(m.where)]
 
-    @property
-    def plugins(self) -> list[Plugin]:
-        found = [
-            *self.metrics.values(),
-            *(m.plugin for m in self.methods),
-            *(c.source.generator for c in self.cells),
-        ]
-        return [plugin for plugin in found if plugin is not None]
+    def tasks(self, cell: Cell, replicate: int, methods: list[Method]) -> list[Task]:
+        """A task for the built-in estimators, and one for each file of the user's, all on one corpus."""
+        groups: dict[str, list[Method]] = {}
+        for method in methods:
+            groups.setdefault(method.plugin.home if method.plugin else "", []).append(method)
+        return [self._task(cell, replicate, group) for group in groups.values()]
 
-    def task(self, cell: Cell, replicate: int, methods: list[Method]) -> Task:
+    def _task(self, cell: Cell, replicate: int, methods: list[Method]) -> Task:
         return Task(
             seed=self.file.seed,
             cell_identity=cell.identity,
@@ -106,7 +108,9 @@ def load_study(study: str | Path | dict[str, Any]) -> Study:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"a study file may have at most {MAX_FILE_BYTES:,} bytes")
-        return parse_study(path.read_text(encoding="utf-8-sig"), path.stem, path.parent)
+        loaded = parse_study(path.read_text(encoding="utf-8-sig"), path.stem, path.parent)
+        is_shipped = path.resolve() in map(Path.resolve, shipped.values())
+        return replace(loaded, origin=FROM_PACKAGE if is_shipped else str(path.resolve()))
     except UnicodeDecodeError:
         raise InputError(f"{study}: the file is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, OSError) as error:
@@ -124,28 +128,31 @@ def parse_study(text: str, name: str, folder: Path) -> Study:
 def _checked(settings: dict[str, Any], name: str, text: str, folder: Path) -> Study:
     try:
         file = StudyFile.model_validate(settings)
-        if more := [claim for entry in file.claims_from for claim in read_claims(entry, folder)]:
-            file = StudyFile.model_validate({**settings, "claims": [*file.claims, *more]})
-        return _expanded(file, name, text, folder.resolve())
+        with closing(PluginFinder(folder.resolve(), file.time_limit)) as finder:
+            if more := [claim for entry in file.claims_from for claim in read_claims(entry, finder)]:
+                file = StudyFile.model_validate({**settings, "claims": [*file.claims, *more]})
+            return _expanded(file, name, text, finder)
     except ValueError as error:
         schemas: Any = {"claims": Claim, "comparisons": Comparison, "panels": Panel, "maps": Map}
         raise InputError(explain(error, StudyFile, **schemas)) from None
 
 
-def _expanded(file: StudyFile, name: str, text: str, folder: Path) -> Study:
+def _expanded(file: StudyFile, name: str, text: str, finder: PluginFinder) -> Study:
     if not file.model_fields_set:
         raise InputError("the study is empty")
-    cells = expand_grid(file.model, file.grid, folder)
-    methods = [method for entry in file.estimators for method in read_methods(entry, folder)]
+    cells = expand_grid(file.model, file.grid, finder)
+    methods = [method for entry in file.estimators for method in read_methods(entry, finder)]
     labels = [method.label for method in methods]
     _check_distinct("estimator label", labels)
     _check_distinct("claim name", [claim.name.lower() for claim in file.claims])
     n_fits = len(cells) * len(methods) * file.replicates
     if n_fits > MAX_FITS:
         raise InputError(f"the study has {n_fits:,} fits; the limit is {MAX_FITS:,}")
-    metrics = read_metrics(file.metrics, file, list(cells[0].values), folder)
-    study = Study(name, text, folder, file, cells, methods, metrics, file.with_default(labels[0]))
-    _check_neighbours(study.plugins)
+    metrics = read_metrics(file.metrics, file, list(cells[0].values), finder)
+    study = Study(name, text, finder.folder, file, cells, methods, metrics, file.with_default(labels[0]))
+    for cell in {cell.source.digest: cell for cell in cells}.values():
+        for task in study.tasks(cell, 0, methods):
+            _check_neighbours(task.plugins)
     for method in methods:
         method.check(cells[0].model)
         check_names(method.where or "1", cells[0].values)
@@ -164,6 +171,6 @@ def _check_distinct(what: str, names: list[str]) -> None:
 def _check_neighbours(plugins: list[Plugin]) -> None:
     """A process has one module of each name, so two files of one name would both run the first."""
     paths: dict[str, str] = {}
-    for name, (path, _) in (item for plugin in plugins for item in plugin.neighbours.items()):
+    for name, (path, _) in (item for plugin in plugins for item in plugin.files.items()):
         if paths.setdefault(name, path) != path:
             raise InputError(f"{paths[name]} and {path} are both imported as {name!r}; rename one")

@@ -1,8 +1,11 @@
 """An output folder. Its manifest lists the files that are ours, and no other file is ever replaced."""
 
 import hashlib
+import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -12,37 +15,79 @@ from topicrates.experiments.errors import InputError
 MANIFEST = ".topicrates.json"
 
 
+@dataclass(frozen=True)
+class Owner:
+    """Whose results a folder holds. Two files of one name are told apart by `origin`.
+
+    `origin` is an absolute path, or words for what has none. `content` is a digest of the data, if writing
+    again would lose the results of other data.
+    """
+
+    name: str
+    origin: str = ""
+    content: str = ""
+
+
 class Manifest(BaseModel):
-    """`files` maps each name to the hash of what we wrote; `source` is the digest of its inputs."""
+    """`files` maps each name to the hash of what we wrote; `source` is the digest of its inputs.
+
+    A path in `origin` starts from the folder, so that the two can be moved or copied together.
+    """
 
     owner: str
+    origin: str = ""
+    content: str = ""
     source: str = ""
     files: dict[str, str] = {}
 
 
-def check_folder(folder: Path, owner: str, names: list[str]) -> Manifest:
-    """The folder's manifest, if `owner` may write the files `names` there. Creates the folder."""
+def check_folder(folder: Path, owner: Owner, names: list[str]) -> Manifest:
+    """The folder's manifest, now naming `owner`, if that may write the files `names` there."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
-    folder.mkdir(parents=True, exist_ok=True)
     path = folder / MANIFEST
     try:
-        manifest = Manifest.model_validate_json(path.read_bytes()) if path.exists() else Manifest(owner=owner)
+        manifest = (
+            Manifest.model_validate_json(path.read_bytes()) if path.exists() else Manifest(owner=owner.name)
+        )
     except ValidationError:
         raise InputError(f"{path} is damaged; choose another folder") from None
-    check_owner(folder, manifest.owner, owner)
+    check_name(folder, manifest.owner, owner.name)
+    origin = owner.origin or manifest.origin
+    if Path(origin).is_absolute():
+        origin = f"./{Path(os.path.relpath(origin, folder.resolve())).as_posix()}"
+    if manifest.origin not in ("", origin):
+        _check_move(folder, manifest, owner)
     foreign = [name for name in names if name not in manifest.files and (folder / name).exists()]
     if foreign:
         raise InputError(f"{folder} holds {', '.join(foreign)}, not written by us; choose another folder")
-    return manifest
+    return manifest.model_copy(update={"origin": origin, "content": owner.content or manifest.content})
 
 
-def check_owner(folder: Path, found: str, owner: str) -> None:
-    if found != owner:
-        raise InputError(f"{folder} holds the results of {found!r}, not {owner!r}; choose another folder")
+def check_name(folder: Path, found: str, name: str) -> None:
+    if found != name:
+        raise InputError(f"{folder} holds the results of {found!r}, not {name!r}; choose another folder")
 
 
-def publish(folder: Path, owner: str, names: list[str], source: str, write: Callable[[Path], None]) -> None:
+def _check_move(folder: Path, manifest: Manifest, owner: Owner) -> None:
+    """Raise InputError unless the owner has only moved: it has the same data, or has left its place."""
+    old = os.path.normpath(folder.resolve() / manifest.origin) if manifest.origin.startswith("./") else None
+    has_moved = manifest.content == owner.content if owner.content else old and not os.path.exists(old)
+    if not has_moved:
+        raise InputError(
+            f"{folder} holds the results of {old or manifest.origin}, not of {owner.origin}; "
+            "choose another folder"
+        )
+
+
+def claim_folder(folder: Path, owner: Owner, names: list[str]) -> None:
+    """Create the folder if need be, and record its owner."""
+    manifest = check_folder(folder, owner, names)
+    with _staging(folder) as staging:
+        _save(manifest, staging, folder)
+
+
+def publish(folder: Path, owner: Owner, names: list[str], source: str, write: Callable[[Path], None]) -> None:
     """Have `write` make the files `names`, unless the folder already has them from the same `source`.
 
     Each file is replaced whole. Files of ours that are no longer wanted go, unless someone edited them.
@@ -50,18 +95,24 @@ def publish(folder: Path, owner: str, names: list[str], source: str, write: Call
     old = check_folder(folder, owner, names)
     if old.source == source and all(_hash(folder / name) == old.files.get(name) for name in names):
         return
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as temporary:
-        staging = Path(temporary)
+    with _staging(folder) as staging:
         write(staging)
         files = {name: _hash(staging / name) for name in names}
         # Claim the names first: a run killed below must still know them as its own.
-        _save(Manifest(owner=owner, files={**old.files, **files}), staging, folder)
+        _save(old.model_copy(update={"source": "", "files": old.files | files}), staging, folder)
         for name in names:
             (staging / name).replace(folder / name)
         for name in old.files.keys() - files.keys():
             if Path(name).name == name and _hash(folder / name) == old.files[name] != "":
                 (folder / name).unlink()
-        _save(Manifest(owner=owner, source=source, files=files), staging, folder)
+        _save(old.model_copy(update={"source": source, "files": files}), staging, folder)
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as temporary:
+        yield Path(temporary)
 
 
 def _save(manifest: Manifest, staging: Path, folder: Path) -> None:
@@ -70,4 +121,7 @@ def _save(manifest: Manifest, staging: Path, folder: Path) -> None:
 
 
 def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -4,26 +4,29 @@ import importlib.metadata
 import platform
 from typing import Any
 
-import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.report import Outputs
-from topicrates.analysis.results import MISSING, Results
-from topicrates.estimators.registry import estimator_module
-from topicrates.experiments.metrics.registry import METRICS, TABLES
+from topicrates.estimators.numerics.sources import CORE, packages_under
+from topicrates.estimators.registry import EXTRAS, estimator_module
+from topicrates.experiments.metrics.registry import TABLES
+from topicrates.experiments.provenance.digests import NUMERICAL, code_versions, digest
 from topicrates.experiments.replicate.methods import Method
-from topicrates.experiments.replicate.task import Outcome
-from topicrates.experiments.spec.columns import RECORDED
+from topicrates.experiments.replicate.task import metric_marks
 from topicrates.experiments.spec.study import Study
-from topicrates.experiments.storage.fingerprint import REGISTRY, digest, module_digest
-from topicrates.simulate.assumptions import PROPERTIES
 
 # A row's identity: its recipe, its cell's key and its replicate.
 RowKey = tuple[str, str, int]
 
 LIBRARIES = ("topicrates", "numpy", "scipy", "scikit-learn", "numba", "pandas")
-# They import every estimator and metric, and a row depends only on those it uses.
-REGISTRIES = (REGISTRY, "topicrates.experiments.metrics.registry")
+# The packages and libraries behind every row. Each of our packages counts whole.
+SHARED_CODE = (
+    *CORE,
+    "topicrates.simulate",
+    "topicrates.experiments.metrics",
+    "topicrates.experiments.replicate",
+    *NUMERICAL,
+)
 
 
 class PlannedCell(BaseModel):
@@ -33,7 +36,10 @@ class PlannedCell(BaseModel):
 
 
 class Plan(BaseModel):
-    """`recipes` maps each estimator's label to the digest of the seed, settings and code behind its rows."""
+    """`recipes` maps each estimator's label to the digest of its `parts`: the seed, its options and our code.
+
+    `outdated` maps the id of each set of inputs that no longer matches the files to the names that changed.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,18 +56,28 @@ class Plan(BaseModel):
     scalars: list[str]
     tables: list[str]
     outputs: Outputs
+    parts: dict[str, dict[str, str]] = {}
+    metrics: list[str] = []
+    outdated: dict[str, list[str]] = {}
+    origin: str = ""  # as a study has it
 
     @property
     def files(self) -> list[str]:
         return self.outputs.files(self.tables)
 
+    @property
+    def code(self) -> dict[str, str]:
+        """The versions that a worker must have."""
+        parts = {name: version for each in self.parts.values() for name, version in each.items()}
+        return {name: version for name, version in parts.items() if not name.startswith("the ")}
+
+    def key(self, cell: int, replicate: int, label: str) -> RowKey:
+        return self.recipes[label], self.cells[cell].key, replicate
+
 
 def make_plan(study: Study, shard: tuple[int, int] = (1, 1)) -> Plan:
-    metrics = {
-        name: plugin.digest if plugin else module_digest(METRICS[name].__module__)
-        for name, plugin in study.metrics.items()
-    }
-    shared = [study.file.seed, module_digest("topicrates.experiments.replicate.task", REGISTRIES), metrics]
+    shared = {"the seed": str(study.file.seed), **code_versions(SHARED_CODE)}
+    parts = {method.label: shared | _own_parts(method) for method in study.methods}
     versions = {name: importlib.metadata.version(name) for name in LIBRARIES}
     return Plan(
         name=study.name,
@@ -78,52 +94,21 @@ def make_plan(study: Study, shard: tuple[int, int] = (1, 1)) -> Plan:
             )
             for cell in study.cells
         ],
-        recipes={method.label: digest([shared, _method_recipe(method)]) for method in study.methods},
+        recipes={label: digest(each) for label, each in parts.items()},
+        parts=parts,
+        metrics=metric_marks(study.metrics),
+        origin=study.origin,
         scalars=[name for name in study.metrics if name not in TABLES],
         tables=[name for name in study.metrics if name in TABLES],
         outputs=study.outputs,
     )
 
 
-def installed_modules(study: Study) -> list[str]:
-    """The modules behind the study's rows that do not travel with a task."""
-    named = {plugin.module for plugin in study.plugins if plugin.module and plugin.source is None}
-    built_in = {estimator_module(method.name) for method in study.methods if method.plugin is None}
-    return sorted({"topicrates.experiments.replicate.task", *named, *built_in})
-
-
-def _method_recipe(method: Method) -> list[Any]:
+def _own_parts(method: Method) -> dict[str, str]:
+    """A plug-in's files are not here: a row lists those that it really read."""
+    parts = {"the estimator's options": digest(method.options)}
     if method.plugin is not None:
-        return [method.plugin.digest, method.options]
-    return [method.name, module_digest(estimator_module(method.name)), method.options]
-
-
-def assemble(plan: Plan, stored: dict[RowKey, Outcome]) -> Results:
-    """The plan's rows in order. One that is not stored has the status "missing"."""
-    rows: list[dict[str, Any]] = []
-    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in plan.tables}
-    for number, cell in enumerate(plan.cells):
-        for replicate in range(plan.replicates):
-            for label in cell.estimators:
-                outcome = stored.get((plan.recipes[label], cell.key, replicate)) or Outcome(MISSING)
-                place: dict[str, Any] = {"cell": number, "replicate": replicate, "estimator": label}
-                rows.append({**place, **cell.values, "status": outcome.status, **outcome.values})
-                for name, table in outcome.tables.items():
-                    points = range(len(next(iter(table.values()))))
-                    parts[name].append(pd.DataFrame({**place, "point": points, **table}))
-    runs, settings = pd.DataFrame(rows), list(plan.cells[0].values)
-    measures = ["seconds", *plan.scalars, *RECORDED[1:]]
-    front = ["cell", *settings, PROPERTIES[0], "replicate", "estimator", "status"]
-    runs = runs.reindex(columns=[*front, *measures, *PROPERTIES[1:]])
-    empty = pd.DataFrame(columns=["cell", "replicate", "estimator", "point"])
-    tables = {name: pd.concat(frames or [empty], ignore_index=True) for name, frames in parts.items()}
-    return Results(
-        plan.name,
-        plan.title,
-        plan.description,
-        runs,
-        settings,
-        list(PROPERTIES),
-        measures,
-        tables,
-    )
+        return parts | {"the estimator's definition": method.plugin.digest}
+    packages = packages_under(estimator_module(method.name).rpartition(".")[0])
+    own = [name for name in packages if name not in SHARED_CODE] + list(EXTRAS.get(method.name, ()))
+    return parts | {"the estimator's definition": method.name} | code_versions(own)

@@ -1,127 +1,139 @@
-"""The SQLite file that holds a study's rows. Everything in it is JSON or plain text."""
+"""The SQLite file that holds a study's rows. Rows are only ever added, so others can read during a run."""
 
+import io
 import json
 import sqlite3
-import zlib
+import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
 
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.replicate.task import Outcome
+from topicrates.experiments.provenance.digests import digest
+from topicrates.experiments.provenance.inputs import Inputs
+from topicrates.experiments.replicate.task import Outcome, Table
+from topicrates.experiments.storage import formats
+from topicrates.experiments.storage.locks import WAIT_SECONDS, check_locks, damaged, explained
 from topicrates.experiments.storage.recipes import Plan, RowKey
 
 FILE_NAME = "store.sqlite"
-FORMAT = 1
-APPLICATION_ID = int.from_bytes(b"TpRt")
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE plans (id INTEGER PRIMARY KEY, plan TEXT NOT NULL);
-CREATE TABLE outcomes (
-    recipe TEXT NOT NULL, cell TEXT NOT NULL, replicate INTEGER NOT NULL, outcome TEXT NOT NULL,
-    checksum INTEGER NOT NULL,
-    PRIMARY KEY (recipe, cell, replicate)
-);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A stored outcome. Its tables stay in the store until they are asked for by its `id`."""
+
+    id: int
+    key: RowKey
+    inputs_id: str
+    outcome: Outcome
 
 
 class Store:
-    """Rows are kept under their recipe, so those of older code stay in the file and are never reported."""
+    """Opens a folder's store, or creates it. It stays open while anything, such as a report, refers to it."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._connection, self.path = connection, path
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        with self._reading():
+            check_locks(folder)
+            self._connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, check_same_thread=False)
+            weakref.finalize(self, self._connection.close)
+            self._connection.execute("PRAGMA trusted_schema = OFF")
+            self._prepare()
 
     def plan(self) -> Plan | None:
         """The plan of the latest run."""
-        row = self._connection.execute("SELECT plan FROM plans ORDER BY id DESC LIMIT 1").fetchone()
-        with self._decoding():
-            return Plan.model_validate_json(row[0]) if row else None
+        with self._reading():
+            text = self._ask("SELECT plan FROM plans ORDER BY id DESC LIMIT 1")
+            return Plan.model_validate_json(text) if text else None
 
     def save_plan(self, plan: Plan) -> None:
         if plan != self.plan():
-            with self._connection:
+            with explained(self.path), self._connection:
                 self._connection.execute("INSERT INTO plans (plan) VALUES (?)", [plan.model_dump_json()])
 
-    def outcomes(self, recipes: Iterable[str]) -> dict[RowKey, Outcome]:
-        query = "SELECT recipe, cell, replicate, outcome, checksum FROM outcomes WHERE recipe = ?"
-        found = {}
-        with self._decoding():
+    def rows(self, recipes: Iterable[str]) -> list[Row]:
+        """Every row of the recipes, current or not, and under each recipe the oldest first."""
+        query = "SELECT * FROM outcomes WHERE recipe = ? ORDER BY id"
+        rows, inputs = [], {}
+        with self._reading():
             for recipe in set(recipes):
-                for *key, outcome, checksum in self._connection.execute(query, [recipe]):
-                    if checksum != _checksum([*key, outcome]):  # SQLite itself would not see a changed digit
-                        raise ValueError("wrong checksum")
-                    found[recipe, key[1], key[2]] = Outcome(**json.loads(outcome))
+                for number, *row, checksum in self._connection.execute(query, [recipe]).fetchall():
+                    formats.verify(row, checksum)
+                    _, cell, replicate, inputs_id, text = row
+                    if inputs_id not in inputs:
+                        inputs[inputs_id] = self._inputs(inputs_id)
+                    outcome = Outcome(**json.loads(text), inputs=inputs[inputs_id])
+                    rows.append(Row(number, (recipe, cell, replicate), inputs_id, outcome))
+        return rows
+
+    def table(self, row: Row, name: str) -> Table:
+        """One of a row's tables, with no columns if it has none."""
+        with self._reading():
+            data = self._ask("SELECT npz FROM tables WHERE outcome = ? AND name = ?", row.id, name)
+            return dict(np.load(io.BytesIO(data), allow_pickle=False)) if data else {}
+
+    def whole(self, row: Row, names: list[str]) -> Outcome:
+        """A row's outcome, with those of the tables `names` that it has."""
+        return replace(
+            row.outcome, tables={name: table for name in names if (table := self.table(row, name))}
+        )
+
+    def save(self, outcomes: Iterable[tuple[RowKey, Outcome]]) -> None:
+        """Add rows in one transaction."""
+        with explained(self.path), self._connection:
+            formats.insert(self._connection, outcomes)
+
+    def _inputs(self, inputs_id: str) -> Inputs:
+        inputs = json.loads(self._ask("SELECT inputs FROM inputs WHERE id = ?", inputs_id))
+        if digest(inputs) != inputs_id:
+            raise ValueError("wrong digest")
+        return inputs
+
+    def _prepare(self) -> None:
+        if self._format() != formats.FORMAT:
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                if (found := self._format()) != formats.FORMAT:  # another process may have been quicker
+                    (formats.migrate_from_1 if found else formats.create)(self._connection)
+        if (problem := self._ask("PRAGMA quick_check(1)")) != "ok":
+            raise damaged(self.path, " ".join(str(problem).split()))
+
+    def _format(self) -> int:
+        """The file's format, or 0 if it is empty. Raises InputError for one that we cannot read."""
+        if self._ask("SELECT count(*) FROM sqlite_master") == 0:
+            return 0
+        if self._ask("PRAGMA application_id") != formats.APPLICATION_ID:
+            raise InputError(f"{self.path} is not a topicrates store; choose another folder")
+        if not 1 <= (found := self._ask("PRAGMA user_version")) <= formats.FORMAT:
+            raise InputError(
+                f"{self.path} has format {found}, from a newer topicrates; "
+                f"this one reads up to {formats.FORMAT}"
+            )
         return found
 
-    def save(self, outcomes: dict[RowKey, Outcome]) -> None:
-        """Add rows in one transaction."""
-        rows = [[*key, json.dumps(vars(outcome))] for key, outcome in outcomes.items()]
-        with self._connection:
-            query = "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)"
-            self._connection.executemany(query, [[*row, _checksum(row)] for row in rows])
+    def _ask(self, query: str, *values: object) -> Any:
+        found = self._connection.execute(query, values).fetchall()
+        return found[0][0] if found else None
 
     @contextmanager
-    def _decoding(self) -> Iterator[None]:
+    def _reading(self) -> Iterator[None]:
         try:
-            yield
-        except (ValueError, TypeError) as error:
-            raise _damaged(self.path, "an entry cannot be read") from error
+            with explained(self.path):
+                yield
+        except InputError:
+            raise
+        except (ValueError, TypeError, BadZipFile) as error:
+            raise damaged(self.path, "an entry cannot be read") from error
 
 
-@contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
-    """Open the folder's store, or create it, and keep everyone else out until the block ends."""
-    path = folder / FILE_NAME
-    try:
-        with closing(sqlite3.connect(path, timeout=0.5)) as connection:
-            # The lock dies with the process. Unlike a write-ahead log, this also suits network disks.
-            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-            connection.execute("PRAGMA trusted_schema = OFF")
-            connection.executescript("BEGIN EXCLUSIVE; COMMIT")
-            _check_or_create(connection, path)
-            yield Store(connection, path)
-    except sqlite3.DatabaseError as error:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith("SQLITE_BUSY"):
-            raise InputError(f"{folder} is in use by another run") from None
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
-            raise InputError(
-                f"cannot write {path}: {error}. If the disk is full, make room and run the same command; "
-                "what was stored is kept"
-            ) from None
-        raise _damaged(path, str(error)) from None
-
-
-def read_store(folder: Path) -> tuple[Plan, dict[RowKey, Outcome]]:
-    """The latest plan of an existing store, and its rows."""
-    if (folder / FILE_NAME).is_file():
-        with open_store(folder) as store:
-            if (plan := store.plan()) is not None:
-                return plan, store.outcomes(plan.recipes.values())
+def existing_store(folder: Path) -> tuple[Store, Plan]:
+    """A folder's store, and its latest plan. Raises InputError if it has none."""
+    if (folder / FILE_NAME).is_file() and (plan := (store := Store(folder)).plan()) is not None:
+        return store, plan
     raise InputError(f"{folder} has no stored results ({FILE_NAME}); run the study first")
-
-
-def _checksum(row: list[Any]) -> int:
-    return zlib.crc32("\n".join(map(str, row)).encode())
-
-
-def _check_or_create(connection: sqlite3.Connection, path: Path) -> None:
-    def ask(query: str) -> object:
-        return connection.execute(query).fetchone()[0]
-
-    if ask("SELECT count(*) FROM sqlite_master") == 0:
-        connection.executescript(SCHEMA)
-    if ask("PRAGMA application_id") != APPLICATION_ID:
-        raise InputError(f"{path} is not a topicrates store; choose another folder")
-    if (found := ask("PRAGMA user_version")) != FORMAT:
-        raise InputError(f"{path} has format {found}, from a newer topicrates; this one reads {FORMAT}")
-    if (problem := ask("PRAGMA quick_check(1)")) != "ok":
-        raise _damaged(path, " ".join(str(problem).split()))
-
-
-def _damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} is damaged ({cause}). It is left as it is; move it away to start afresh")

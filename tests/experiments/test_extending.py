@@ -7,9 +7,8 @@ from helpers import corpus_of
 
 from topicrates.analysis import judge_table
 from topicrates.experiments import InputError, Trial, assert_rate, load_study, run_study
-from topicrates.experiments.probes import smoke_run
+from topicrates.experiments.preview import smoke_run
 from topicrates.experiments.scaffold import new_study
-from topicrates.experiments.storage.fingerprint import digest, survey_imports
 from topicrates.simulate import Population
 
 MODEL = """
@@ -72,31 +71,6 @@ def test_a_table_with_a_hole_confirms_nothing(rng):
     assert judge_table(table, "error", against="size", slope=-1).verdict == "confirmed"
     table.loc[3, "error"] = np.nan
     assert judge_table(table, "error", against="size", slope=-1).verdict == "inconclusive"
-
-
-def test_a_plugin_depends_on_our_code_that_it_imports():
-    direct = survey_imports(["topicrates.estimators.TopicScore"])[1]
-    assert "topicrates.estimators.numerics.eigen" in direct
-    assert "topicrates.estimators.rivals.top.estimator" not in direct
-    assert (
-        "topicrates.estimators.rivals.top.estimator"
-        in survey_imports(["topicrates.estimators.make_estimator"])[1]
-    )
-
-
-def test_two_helpers_of_one_name_are_refused(tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "shared_name.py").write_text(f"VALUE = {name!r}")
-        (tmp_path / name / "mine.py").write_text("import shared_name\ndef fit(counts, n_topics, rng): pass")
-    with pytest.raises(InputError, match="both imported as 'shared_name'"):
-        load_study({"estimators": [f"{tmp_path / name}/mine.py:fit" for name in "ab"]})
-
-
-def test_array_options_are_told_apart():
-    first, second = np.zeros((2, 5000))
-    second[2500] = 1
-    assert digest(first) == digest(first.copy()) != digest(second)
 
 
 def test_weights_of_an_unscaled_factorisation():

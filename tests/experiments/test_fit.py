@@ -101,6 +101,13 @@ def test_a_users_file_and_another_corpus_fit_are_kept(fitted, tmp_path):
         fit_corpus(tmp_path / "topics.csv", 3, fitted[0] / "out")
 
 
+def test_two_corpora_of_one_name_do_not_share_a_folder(fitted, tmp_path):
+    lines = (fitted[0] / "corpus.csv").read_text("utf-8").splitlines(keepends=True)
+    (tmp_path / "corpus.csv").write_text("".join(lines[:-1]), "utf-8")
+    with pytest.raises(InputError, match=f"holds the results of {fitted[0] / 'corpus.csv'}, not of"):
+        fit_corpus(tmp_path / "corpus.csv", 3, fitted[0] / "out")
+
+
 def test_fitting_again_replaces_the_fit(fitted, tmp_path):
     for n_topics in (2, 4):
         assert "Suggested K: 3." in fit_corpus(fitted[0] / "corpus.csv", n_topics, tmp_path)

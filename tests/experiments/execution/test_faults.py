@@ -8,11 +8,15 @@ import time
 from contextlib import closing
 
 import pandas as pd
+import psutil
 import pytest
 from helpers import COMMAND, DATA, MINE, wait_for_progress
 
 from topicrates.experiments import InputError, replay, report_folder, run_study
-from topicrates.experiments.storage.store import open_store
+from topicrates.experiments.run import RUN_LOCK
+from topicrates.experiments.storage.current import stored_rows
+from topicrates.experiments.storage.locks import locked
+from topicrates.experiments.storage.store import Store
 
 
 def test_every_fault_becomes_a_row(study, tmp_path):
@@ -55,6 +59,27 @@ def test_a_stopped_run_goes_on_where_it_was(study, tmp_path, stop):
     assert resumed.results.runs["l1"].nunique() == 80
 
 
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_no_process_outlives_the_driver(study, tmp_path, stop):
+    code = """
+def stuck(counts, n_topics, rng):
+    os.fork()
+    os.mkdir(f"{__file__}.{os.getpid()}")
+    ctypes.PyDLL(None).sleep(600)
+"""
+    (tmp_path / "mine.py").write_text(MINE + code)
+    with subprocess.Popen(
+        [COMMAND, "run", study("'mine.py:stuck'"), "--out", tmp_path / "out", "-j1"]
+    ) as driver:
+        while len(list(tmp_path.glob("mine.py.*"))) < 2:
+            assert driver.poll() is None
+            time.sleep(0.1)
+        started = psutil.Process(driver.pid).children(recursive=True)
+        driver.send_signal(stop)
+    assert len(started) >= 2
+    assert [each for each in psutil.wait_procs(started, timeout=3)[1] if each.status() != "zombie"] == []
+
+
 def test_folders_that_are_not_ours_are_left_alone(study, tmp_path):
     (tmp_path / "runs.csv").write_text("mine")
     with pytest.raises(InputError, match=r"holds runs\.csv"):
@@ -63,14 +88,13 @@ def test_folders_that_are_not_ours_are_left_alone(study, tmp_path):
     run_study(study("'corpus-frequency'"), tmp_path / "out", jobs=1)
     with pytest.raises(InputError, match="results of 'study', not 'gate'"):
         run_study("gate", tmp_path / "out")
-    with open_store(tmp_path / "out"), pytest.raises(InputError, match="in use"):
+    with locked(tmp_path / "out" / RUN_LOCK, 0), pytest.raises(InputError, match="in use"):
         run_study(study(), tmp_path / "out")
 
 
 def test_damaged_and_newer_stores_are_refused_and_kept(tmp_path):
     path = tmp_path / "store.sqlite"
-    with open_store(tmp_path):
-        pass
+    Store(tmp_path)
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer"):
@@ -92,9 +116,8 @@ def test_twenty_kills_lose_nothing_and_count_nothing_twice(study, tmp_path, rng)
             time.sleep(rng.uniform(0, 0.6))
             process.kill()
         if (out / "store.sqlite").exists():
-            with open_store(out) as store:
-                plan = store.plan()
-                now = store.outcomes(plan.recipes.values()) if plan else {}
+            plan = (store := Store(out)).plan()
+            now = stored_rows(plan, store) if plan else {}
             assert seen.items() <= now.items()  # down to the times, so nothing was computed again
             seen = now
             counts.append(len(now))
@@ -106,7 +129,7 @@ def test_twenty_kills_lose_nothing_and_count_nothing_twice(study, tmp_path, rng)
 
 def test_a_full_disk_keeps_what_was_stored(study, tmp_path):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 
     out = tmp_path / "out"
     run_study(study("'mine.py:fit'", replicates=10), out, jobs=1)
@@ -129,14 +152,12 @@ def test_a_full_disk_keeps_what_was_stored(study, tmp_path):
 
 def test_failed_rows_can_be_replayed_and_retried(study, tmp_path):
     flag = tmp_path / "mended"
-    code = (
-        f"\ndef flaky(counts, n_topics, rng):\n    open({str(flag)!r})\n    return fit(counts, n_topics, rng)"
-    )
+    code = f"\ndef flaky(*arguments):\n    os.stat({str(flag)!r})\n    return fit(*arguments)"
     (tmp_path / "mine.py").write_text(MINE + code)
     path, out = study("'mine.py:fit', 'mine.py:flaky'", replicates=1), tmp_path / "out"
     assert len(run_study(path, out, jobs=1).results.failures) == 2
     text, succeeded = replay(out)
-    assert (text.count("in flaky\n    open("), succeeded) == (2, False)
+    assert (text.count("in flaky\n    os.stat("), succeeded) == (2, False)
     flag.touch()
     assert run_study(path, out).n_computed == 0
     retried = run_study(path, out, jobs=1, retry_failed=True)

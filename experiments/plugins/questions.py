@@ -1,0 +1,56 @@
+"""What the driver asks of users' code before a run. A worker answers, since it may hang or crash."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from topicrates.experiments.plugins.plugin import Plugin
+from topicrates.experiments.plugins.session import Key, settings_of
+from topicrates.experiments.workers.process import deadline
+
+
+@dataclass(frozen=True)
+class Interface:
+    """How a plug-in is called. Its defaults and annotations are left out, as they may be the user's types."""
+
+    signature: inspect.Signature
+    is_class: bool
+
+    @classmethod
+    def of(cls, target: Any) -> "Interface":
+        if not callable(target):
+            raise TypeError("it is neither a function nor a class")
+        parameters = [
+            inspect.Parameter(
+                each.name, each.kind, default=each.empty if each.default is each.empty else None
+            )
+            for each in inspect.signature(target).parameters.values()
+        ]
+        return cls(inspect.Signature(parameters), inspect.isclass(target))
+
+
+def answer(seconds: float, question: Callable[..., Any], *arguments: Any) -> Iterator[tuple[Any, str]]:
+    """The question's answer, or else the reason why it has none."""
+    try:
+        with deadline(seconds):
+            result = question(*arguments), ""
+    except (Exception, SystemExit) as error:
+        result = None, f"{type(error).__name__}: {error}"
+    yield result
+
+
+def interface(plugin: Plugin) -> Interface:
+    return Interface.of(plugin.load())
+
+
+def claims(plugin: Plugin) -> list[Any]:
+    return list(plugin.load()())
+
+
+def fresh_settings(modules: list[str]) -> dict[Key, str]:
+    """The digests of the modules' attributes, as their files set them."""
+    for name in modules:
+        importlib.import_module(name)
+    return {key: digest for key, (_, digest) in settings_of(modules).items()}

@@ -1,0 +1,1 @@
+"""The separate processes in which fits and users' code run."""
