@@ -6,15 +6,7 @@ from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.numerics.simd import (
-    WIDTH,
-    aligned_zeros,
-    load,
-    multiply_add,
-    padded,
-    spread,
-    store,
-)
+from topicrates.estimators.numerics.simd import WIDTH, aligned_zeros, load, padded, spread, store
 
 
 def gram_product(
@@ -44,12 +36,12 @@ def _gram_pass(
         even, odd = zero, zero
         for pair in range(size >> 1):
             t, u = np.uint64(2 * pair), np.uint64(2 * pair + 1)
-            even = multiply_add(spread(panel, values[t]), load(panel, words[t] * WIDTH), even)
-            odd = multiply_add(spread(panel, values[u]), load(panel, words[u] * WIDTH), odd)
+            even = spread(panel, values[t]) * load(panel, words[t] * WIDTH) + even
+            odd = spread(panel, values[u]) * load(panel, words[u] * WIDTH) + odd
         if size & 1:
-            even = multiply_add(spread(panel, values[size - 1]), load(panel, words[size - 1] * WIDTH), even)
+            even = spread(panel, values[size - 1]) * load(panel, words[size - 1] * WIDTH) + even
         scale = spread(panel, doc_scale[i])
-        score = multiply_add(scale, even, multiply_add(scale, odd, zero))
+        score = scale * even + (scale * odd + zero)
         for entry in range(size):
             place = words[entry] * WIDTH
-            store(sums, place, multiply_add(spread(panel, values[entry]), score, load(sums, place)))
+            store(sums, place, spread(panel, values[entry]) * score + load(sums, place))

@@ -8,16 +8,7 @@ from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
 from topicrates.estimators.numerics.compiling import compiled
-from topicrates.estimators.numerics.simd import (
-    WIDTH,
-    aligned_zeros,
-    load,
-    multiply_add,
-    padded,
-    spread,
-    store,
-    total,
-)
+from topicrates.estimators.numerics.simd import WIDTH, aligned_zeros, load, padded, spread, store, total
 
 FLOOR = 1e-16  # a parameter held here can still grow back, and is never a slow subnormal number
 
@@ -89,14 +80,14 @@ def _gradient_pass(
         for t in range(words.size):
             rate = zero
             for k in range(0, width, WIDTH):
-                rate = multiply_add(load(by_word, words[t] * width + k), load(by_doc, i * width + k), rate)
+                rate = load(by_word, words[t] * width + k) * load(by_doc, i * width + k) + rate
             ratios[t] = row[t] / max(total(rate), 1e-100)
         for k in range(0, width, WIDTH):
             weight, pull = load(by_doc, i * width + k), zero
             for t in range(words.size):
                 place, ratio = words[t] * width + k, spread(by_word, ratios[t])
-                pull = multiply_add(ratio, load(by_word, place), pull)
-                store(word_sums, place, multiply_add(ratio, weight, load(word_sums, place)))
+                pull = ratio * load(by_word, place) + pull
+                store(word_sums, place, ratio * weight + load(word_sums, place))
             store(doc_sums, i * width + k, pull)
 
 

@@ -2,7 +2,8 @@
 
 Numba does not vectorise a short loop over topics inside a loop over sparse entries. With these
 primitives a pass over the counts treats eight columns at little more than the cost of one.
-They check no bounds, and take C-contiguous arrays with flat offsets.
+They check no bounds, and take C-contiguous arrays with flat offsets. Lanes take + - * and /.
+They rest on numba's internals, so a kernel uses them only if its whole fit gains 1.5 times (docs/speed.md).
 """
 
 import operator
@@ -19,7 +20,7 @@ from topicrates.estimators.numerics.arrays import Numbers
 
 WIDTH = 8
 CACHE_LINE = 64
-FAST = ("contract", "reassoc")
+FAST = ("contract", "reassoc")  # a * b + c becomes one instruction
 
 
 def padded(matrix: Numbers, dtype: DTypeLike = np.float64) -> Numbers:
@@ -91,16 +92,6 @@ def spread(_: Any, array: Any, number: Any) -> Any:
         return _shuffle(builder, builder.insert_element(empty, args[1], ir.IntType(32)(0)), [0] * WIDTH)
 
     return lanes(array, array.dtype), build
-
-
-@intrinsic
-def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """left * right + addend, lane by lane."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.fadd(builder.fmul(args[0], args[1], flags=FAST), args[2], flags=FAST)
-
-    return left(left, left, left), build
 
 
 @intrinsic

@@ -9,10 +9,8 @@ from scipy.sparse import csr_array
 from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
-from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import check_rank, top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
-from topicrates.estimators.numerics.simd import WIDTH, load, multiply_add, padded, spread, store
 
 EIGEN_TOLERANCE = 1e-3  # the projection only starts Lloyd's algorithm
 MIN_CATCHWORD_MASS = 0.005  # over K
@@ -124,7 +122,7 @@ def cluster_projections(points: csr_array, count: int, rng: np.random.Generator)
     check_rank(values, "the thresholded counts have rank {}")
     n_starts = 5 if n_docs <= 5000 else 3 if n_docs < 50000 else 1
     kmeans = KMeans(count, n_init=n_starts, random_state=int(rng.integers(2**32)))
-    return kmeans.fit_predict(_product(points, vectors))
+    return kmeans.fit_predict(points @ vectors)
 
 
 def lloyd(points: csr_array, labels: Ints, count: int, max_steps: int) -> tuple[Ints, bool]:
@@ -133,7 +131,7 @@ def lloyd(points: csr_array, labels: Ints, count: int, max_steps: int) -> tuple[
     sums = points.T @ indicators[labels]
     for _ in range(max_steps):
         centres = sums / _cluster_sizes(labels, count)
-        nearest = (_product(points, centres) - (centres**2).sum(axis=0) / 2).argmax(axis=1)
+        nearest = (points @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)
         moved = np.flatnonzero(nearest != labels)
         if not moved.size:
             return labels, True
@@ -168,23 +166,3 @@ def _rank(position: float) -> int:
 
 def _with_data(matrix: csr_array, data: Floats) -> csr_array:
     return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def _product(points: csr_array, block: Floats) -> Floats:
-    """points @ block, eight columns at a time: Lloyd's algorithm spends its time here."""
-    columns = padded(block)
-    result = np.empty((points.shape[0], columns.shape[1]))
-    _product_pass(points.indptr, points.indices, points.data, columns, result)
-    return result[:, : block.shape[1]]
-
-
-@compiled
-def _product_pass(indptr: Ints, indices: Ints, data: Floats, columns: Floats, result: Floats) -> None:
-    width = columns.shape[1]
-    for i in range(len(result)):
-        for start in range(0, width, WIDTH):
-            score = spread(columns, 0.0)
-            for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
-                row = load(columns, indices[entry] * width + start)
-                score = multiply_add(spread(columns, data[entry]), row, score)
-            store(result, i * width + start, score)

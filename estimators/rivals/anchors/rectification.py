@@ -16,15 +16,7 @@ from numba.extending import intrinsic
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
-from topicrates.estimators.numerics.simd import (
-    WIDTH,
-    aligned_zeros,
-    load,
-    multiply_add,
-    padded,
-    spread,
-    store,
-)
+from topicrates.estimators.numerics.simd import WIDTH, aligned_zeros, load, padded, spread, store
 
 EIGEN_TOLERANCE = 1e-3  # far below the sampling error; without noise the Krylov space ends up exact
 LOW_RANK = "the co-occurrence matrix has only {} positive eigenvalues"
@@ -133,18 +125,18 @@ def _clip_panels(
                 deficit = spread(rows, entries[lane] * (-0.5 if i == j else -1.0))
                 for k in range(0, width, WIDTH):
                     own, other = i * width + k, j * width + k
-                    store(product, own, multiply_add(deficit, load(rows, other), load(product, own)))
-                    store(product, other, multiply_add(deficit, load(rows, own), load(product, other)))
+                    store(product, own, deficit * load(rows, other) + load(product, own))
+                    store(product, other, deficit * load(rows, own) + load(product, other))
 
 
 @njit(inline="always")
 def _add_half(scale: Any, panels: Numbers, place: int, sums: Any) -> Any:
     """`sums`, which are four sets of lanes, plus `scale` times the HALF numbers from `place` on."""
     return (
-        multiply_add(scale, load(panels, place), sums[0]),
-        multiply_add(scale, load(panels, place + WIDTH), sums[1]),
-        multiply_add(scale, load(panels, place + 2 * WIDTH), sums[2]),
-        multiply_add(scale, load(panels, place + 3 * WIDTH), sums[3]),
+        scale * load(panels, place) + sums[0],
+        scale * load(panels, place + WIDTH) + sums[1],
+        scale * load(panels, place + 2 * WIDTH) + sums[2],
+        scale * load(panels, place + 3 * WIDTH) + sums[3],
     )
 
 
