@@ -1,14 +1,13 @@
 """Exact multinomial counts, at a cost that follows the tokens."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from topicrates.estimators.numerics.compiling import compiled
 from topicrates.simulate.model import MAX_LENGTH
 from topicrates.simulate.truth import Floats, Ints
-from topicrates.simulate.variates import State, advance, binomial, inner_loop, seeded_state
+from topicrates.simulate.variates import binomial, fast_generator, inner_loop
 
 Int32s = NDArray[np.int32]
 Bits = NDArray[np.uint64]
@@ -50,7 +49,7 @@ def sample_counts(
     indptr = np.zeros(n_docs + 1, np.int32)
     # `_emit_by_bits` may write one index past the last.
     indices, data = np.empty(capacity + 1, np.int32), np.empty(capacity, np.int32)
-    _fill_rows(topics, weights, lengths, seeded_state(rng), indptr, indices, data)
+    _fill_rows(topics, weights, lengths, fast_generator(rng), indptr, indices, data)
     for array in (indices, data):
         array.resize(indptr[-1], refcheck=False)
     counts = csr_array((data, indices, indptr), shape=(n_docs, n_words))
@@ -90,7 +89,7 @@ def _fill_rows(
     topics: Floats,
     weights: Floats,
     lengths: Ints,
-    state: State,
+    rng: np.random.Generator,
     indptr: Int32s,
     indices: Int32s,
     data: Int32s,
@@ -108,12 +107,14 @@ def _fill_rows(
     for i in range(len(weights)):
         if lengths[i] > longest:
             _mix(topics, weights[i], chances)
-            _split(state, lengths[i], chances, tail, tally)
+            _split(rng, lengths[i], chances, tail, tally)
+        else:
+            _split(rng, lengths[i], weights[i], tail, by_topic)
+            _draw_tokens(rng, by_topic, tables, tokens, tally)
+        if lengths[i] >= n_words:  # a scan of the vocabulary then costs less than the bits
             filled = _emit_by_scan(tally, indices, data, filled)
         else:
-            _split(state, lengths[i], weights[i], tail, by_topic)
-            _draw_tokens(state, by_topic, tables, tokens)
-            _count_tokens(tokens, lengths[i], tally, used, used_blocks)
+            _mark_words(tokens, lengths[i], used, used_blocks)
             filled = _emit_by_bits(tally, used, used_blocks, indices, data, filled)
         indptr[i + 1] = filled
 
@@ -128,39 +129,40 @@ def _mix(topics: Floats, weights: Floats, chances: Floats) -> None:
 
 
 @inner_loop
-def _split(state: State, tokens: int, chances: Floats, tail: Floats, counts: Int32s) -> None:
+def _split(rng: np.random.Generator, tokens: int, chances: Floats, tail: Floats, counts: Int32s) -> None:
     """Set `counts` to a Multinomial(tokens, chances) draw, by conditional binomials."""
     total = 0.0
     for j in range(chances.size - 1, -1, -1):
         total += chances[j]
         tail[j] = total
     for j in range(chances.size):
-        counts[j] = binomial(state, tokens, chances[j] / tail[j]) if tokens else 0
+        counts[j] = binomial(rng, tokens, chances[j] / tail[j]) if tokens else 0
         tokens -= counts[j]
 
 
 @inner_loop
-def _draw_tokens(state: State, by_topic: Int32s, tables: Slots, tokens: Int32s) -> None:
-    """Begin `tokens` with by_topic[k] words of each topic k."""
-    held, n_words, place = (state[0], state[1], state[2], state[3]), float(tables.shape[1]), np.uint64(0)
+def _draw_tokens(
+    rng: np.random.Generator, by_topic: Int32s, tables: Slots, tokens: Int32s, tally: Int32s
+) -> None:
+    """Begin `tokens` with by_topic[k] words of each topic k, and add them to `tally`."""
+    n_words, place = float(tables.shape[1]), np.uint64(0)
     for k in range(by_topic.size):
         for _ in range(by_topic[k]):
-            number, held = advance(held)
-            position = number * n_words
+            position = rng.random() * n_words
             slot = tables[k, np.uint64(np.int64(position))]
             # Indexing by the comparison avoids a branch that no processor can predict.
             tokens[place] = slot["words"][np.uint64(position < slot["cutoff"])]
             place += np.uint64(1)
-    state[0], state[1], state[2], state[3] = held
+    # Inside the loop that draws, these stores would hold up the next look-up until this one had ended.
+    for token in range(place):
+        tally[np.uint32(tokens[token])] += 1
 
 
 @inner_loop
-def _count_tokens(tokens: Int32s, length: int, tally: Int32s, used: Bits, used_blocks: Bits) -> None:
-    # Inside the loop that draws, these stores would hold up the next look-up until this one had ended.
+def _mark_words(tokens: Int32s, length: int, used: Bits, used_blocks: Bits) -> None:
     one, six, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
     for place in range(length):
         word = np.uint32(tokens[place])
-        tally[word] += 1
         block = word >> six
         used[block] |= one << (word & low_bits)
         used_blocks[block >> six] |= one << (block & low_bits)
@@ -225,15 +227,25 @@ def _emit_by_bits(
     for group in range(used_blocks.size):
         blocks, used_blocks[group] = used_blocks[group], 0
         while blocks:
-            block = (np.uint64(group) << six) + trailing_zeros(blocks)
+            block = (np.uint64(group) << six) + _trailing_zeros(blocks)
             blocks &= blocks - one
             words, used[block] = used[block], 0
             while words:
                 for _ in range(3):  # most blocks then take one round, so the branch can be predicted
-                    indices[place] = (block << six) + trailing_zeros(words)
+                    indices[place] = (block << six) + _trailing_zeros(words)
                     place += np.uint64(words != 0)
                     words &= words - one
     for entry in range(np.uint64(filled), place):
         word = np.uint32(indices[entry])
         data[entry], tally[word] = tally[word], 0
     return np.int64(place)  # type: ignore[return-value]
+
+
+@inner_loop
+def _trailing_zeros(bits: np.uint64) -> np.uint64:
+    """LLVM knows this loop, and replaces it by the processor's own count."""
+    below, count = ~bits & (bits - np.uint64(1)), np.uint64(0)
+    while below:
+        below >>= np.uint64(1)
+        count += np.uint64(1)
+    return count

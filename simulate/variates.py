@@ -1,62 +1,40 @@
-"""Uniform and binomial variates for compiled loops.
+"""Random variates for compiled loops.
 
-A call into a NumPy generator costs more than all the rest of drawing a token, so the loops run their
-own copy of NumPy's SFC64, seeded from the caller's generator.
+On long documents the binomial sampler here draws a corpus in little over half the time of NumPy's.
 """
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topicrates.estimators.numerics.compiling import compiled
 
-State = NDArray[np.uint64]
-HeldState = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
-
-# For functions that allocate nothing: without reference counts on their arrays, calls cost little.
-inner_loop = compiled(error_model="numpy", _nrt=False)
+# Inlined, so that a call does not count references to its arrays and its generator.
+inner_loop = compiled(error_model="numpy", forceinline=True)
 
 
-def seeded_state(rng: np.random.Generator) -> State:
-    """The state of an SFC64 stream seeded by 256 bits of `rng`."""
+def fast_generator(rng: np.random.Generator) -> np.random.Generator:
+    """NumPy's fastest generator, seeded by 256 bits of `rng`."""
     seed = rng.integers(2**32, size=8).astype(np.uint32)  # NumPy converts any other type word by word
-    return np.array(np.random.SFC64(seed).state["state"]["state"], dtype=np.uint64)
+    return np.random.Generator(np.random.SFC64(seed))
 
 
 @inner_loop
-def uniform(state: State) -> float:
-    """The stream's next number in [0, 1)."""
-    number, (state[0], state[1], state[2], state[3]) = advance((state[0], state[1], state[2], state[3]))
-    return number
-
-
-@inner_loop
-def advance(held: HeldState) -> tuple[float, HeldState]:
-    """`uniform` on a state held as a tuple, which stays in registers through a loop."""
-    a, b, c, counter = held
-    bits = a + b + counter
-    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
-    following = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), rotated + bits, counter + np.uint64(1)
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53, following
-
-
-@inner_loop
-def binomial(state: State, trials: int, chance: float) -> int:
+def binomial(rng: np.random.Generator, trials: int, chance: float) -> int:
     """An exact Binomial(trials, chance) variate."""
     rarer = min(chance, 1 - chance)
     if rarer <= 0:
         hits = 0
     elif trials * rarer < 20:
-        hits = _by_inversion(state, trials, rarer)
+        hits = _by_inversion(rng, trials, rarer)
     else:
-        hits = _by_rejection(state, trials, rarer)
+        hits = _by_rejection(rng, trials, rarer)
     return hits if chance <= 0.5 else trials - hits
 
 
 @inner_loop
-def _by_inversion(state: State, trials: int, chance: float) -> int:
-    left = uniform(state)
+def _by_inversion(rng: np.random.Generator, trials: int, chance: float) -> int:
+    left = rng.random()
     if left < 1 - trials * chance - 1e-12:  # below P(0) by Bernoulli's inequality, which needs no logarithm
         return 0
     odds, first = chance / (1 - chance), math.exp(trials * math.log1p(-chance))
@@ -67,17 +45,17 @@ def _by_inversion(state: State, trials: int, chance: float) -> int:
                 return hits
             left -= mass
             mass *= odds * (trials - hits) / (hits + 1)
-        left = uniform(state)
+        left = rng.random()
 
 
 @inner_loop
-def _by_rejection(state: State, trials: int, chance: float) -> int:
+def _by_rejection(rng: np.random.Generator, trials: int, chance: float) -> int:
     """Transformed rejection with a squeeze: BTRS of Hörmann (1993), for trials * chance >= 10."""
     deviation = math.sqrt(trials * chance * (1 - chance))
     b = 1.15 + 2.53 * deviation
     a = -0.0873 + 0.0248 * b + 0.01 * chance
     while True:
-        u, v = uniform(state) - 0.5, uniform(state)
+        u, v = rng.random() - 0.5, rng.random()
         edge = 0.5 - abs(u)
         place = (2 * a / edge + b) * u + trials * chance + 0.5
         if not 0 <= place < trials + 1:

@@ -6,23 +6,23 @@ import pytest
 from helpers import truth_of
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from scipy import stats
 
 from topicrates.simulate import sample_counts
-from topicrates.simulate.variates import binomial, uniform
+from topicrates.simulate.variates import binomial
 
 TOPICS = np.array([[0.5, 0.3, 0.2, 0, 0], [0, 0.1, 0.2, 0.7, 0]])
 MIX = np.array([0.3, 0.7])
 
 
+@njit  # handing a generator to compiled code costs far more than a draw
+def draw_binomials(rng, trials, chance, size):
+    return np.array([binomial(rng, trials, chance) for _ in range(size)])
+
+
 def draw_rows(n_docs, length, rng):
     return sample_counts(TOPICS, np.tile(MIX, (n_docs, 1)), length, rng).toarray()
-
-
-def test_uniforms_are_numpys_sfc64():
-    bits = np.random.SFC64(5)
-    state = bits.state["state"]["state"].copy()
-    assert [uniform(state) for _ in range(100)] == np.random.Generator(bits).random(100).tolist()
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,7 @@ def test_uniforms_are_numpys_sfc64():
     [(3, 0.5), (39, 0.5), (41, 0.5), (200, 0.87), (5000, 0.1), (10**9, 1e-8), (10**9, 0.3)],
 )
 def test_binomial_law(trials, chance):
-    state = np.random.SFC64(1).state["state"]["state"]
-    draws = np.array([binomial(state, trials, chance) for _ in range(200_000)])
+    draws = draw_binomials(np.random.Generator(np.random.SFC64(1)), trials, chance, 200_000)
     law = stats.binom(trials, chance)
     edges = np.unique(law.ppf([1e-4, 1e-3, *np.linspace(0.01, 0.99, 40), 0.999]))
     edges = edges[edges < trials]
