@@ -149,7 +149,8 @@ class _Trace:
             place = file.as_posix().removeprefix(root.as_posix()).lstrip("/")
             if root != self._folder and root in self._roots.get(top_name(place), []):
                 return f"module:{place}"
-        return f"file:{Path(os.path.relpath(file, self._folder)).as_posix()}"
+        is_near = file.parts[:2] == self._folder.parts[:2]  # else it would not move with the study
+        return f"file:{Path(os.path.relpath(file, self._folder) if is_near else file).as_posix()}"
 
     def _is_ignored(self, file: Path) -> bool:
         return (
