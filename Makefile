@@ -11,7 +11,9 @@ HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal
 # Each study already uses every core.
 .NOTPARALLEL:
 
-figures: $(HEADLINE)
+# Two at a time, since a study's start and its figures use only one core.
+figures: install
+	@printf '%s\n' $(HEADLINE) | xargs -P 2 -I STUDY $(BIN)/topicrates run STUDY --jobs $(JOBS) --no-progress
 
 all: $(STUDIES)
 	@$(BIN)/topicrates report results
