@@ -21,6 +21,7 @@ class Claim(BaseModel):
     name: Name
     title: str = ""
     source: str = ""
+    origin: Literal["paper", "control", "ours"] | None = None
 
     estimator: str | None = None
     relative_to: str | list[str] | None = None

@@ -20,9 +20,13 @@ def divide(numerator: Floats, denominator: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """The quantities of the paper's sections 2 and 3.1, each computed when first read."""
+    """The quantities of the paper's sections 2 and 3.1, each computed when first read.
+
+    With `word_scale`, Xi and all that follows from it are those of that diagonal in place of M0.
+    """
 
     truth: Truth
+    word_scale: Floats | None = None
 
     @cached_property
     def h(self) -> Floats:
@@ -54,7 +58,7 @@ class Population:
     @cached_property
     def scaled_topics(self) -> Floats:
         """B = M0^(-1/2) A, p x K."""
-        return divide(self.truth.topics, np.sqrt(self.m0)).T
+        return divide(self.truth.topics, np.sqrt(self.m0 if self.word_scale is None else self.word_scale)).T
 
     @cached_property
     def _spectrum(self) -> tuple[Floats, Floats]:

@@ -28,6 +28,7 @@ class TopicScore(TopicModel):
     ----------
     normalization : "length" for the paper's M (equation 5), "mean" for M-tilde, or "none".
     vertex_hunter : a key of `VERTEX_HUNTERS`.
+    n_centres : of the k-means in "svs" and "svs-spa"; by default 10 K, as published.
     merge_below : words whose M(j, j) is under this fraction of the mean form one meta-word
         (Remark 1); 0 turns this off. "auto" is the paper's 0.05, unless that swallows anchors: then
         words of 30 tokens or more are spared.
@@ -55,6 +56,7 @@ class TopicScore(TopicModel):
 
     normalization: str = "length"
     vertex_hunter: str = "spa"
+    n_centres: int | None = None
     merge_below: float | str = "auto"
     tolerance: float | None = None
 
@@ -63,6 +65,9 @@ class TopicScore(TopicModel):
         check_whole("n_topics", self.n_topics, 2)
         check_choice("normalization", self.normalization, NORMALIZATIONS)
         check_choice("vertex_hunter", self.vertex_hunter, VERTEX_HUNTERS)
+        if self.n_centres is not None:
+            check_whole("n_centres", self.n_centres, self.n_topics)
+            check_choice("with n_centres, vertex_hunter", self.vertex_hunter, ("svs", "svs-spa"))
         if self.tolerance is not None:
             check_number("tolerance", self.tolerance, 1e-14, 1)
         if self.merge_below != "auto":
@@ -112,7 +117,8 @@ class TopicScore(TopicModel):
         return (mass * clip_to_simplex(coordinates)).T
 
     def _find_vertices(self, embedding: Embedding, rng: np.random.Generator) -> Floats:
-        return VERTEX_HUNTERS[self.vertex_hunter](embedding.landmarks, self.n_topics, rng)
+        options = {"n_centres": self.n_centres} if self.n_centres else {}
+        return VERTEX_HUNTERS[self.vertex_hunter](embedding.landmarks, self.n_topics, rng, **options)
 
 
 def solver_tolerance(corpus: Corpus) -> float:

@@ -16,7 +16,7 @@ from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.numerics.simplex import lifted, successive_projection
 from topicrates.estimators.topic_score.sketching import best_subset, kmeans_centres, largest_shift, shortlist
 
-VertexHunter = Callable[[Floats, int, np.random.Generator], Floats]
+VertexHunter = Callable[..., Floats]  # from the points, K and a generator
 
 MIN_BALL = 3  # a point with fewer in its ball, itself included, is an outlier
 MAX_CVS_SUBSETS = 2_000_000
@@ -52,15 +52,17 @@ def knn_svs(points: Floats, n_vertices: int, rng: np.random.Generator) -> Floats
     return _spa_on_pseudo_points(_nearest_means(points, diameter / 20), n_vertices, rng)
 
 
-def svs(points: Floats, n_vertices: int, rng: np.random.Generator) -> Floats:
+def svs(points: Floats, n_vertices: int, rng: np.random.Generator, n_centres: int | None = None) -> Floats:
     """Sketched vertex search (Ke and Wang): the best K of a shortlist of 1.5 K among 10 K centres."""
-    candidates = shortlist(kmeans_centres(points, 10 * n_vertices, rng), ceil(1.5 * n_vertices))
+    candidates = shortlist(kmeans_centres(points, n_centres or 10 * n_vertices, rng), ceil(1.5 * n_vertices))
     return best_subset(candidates, n_vertices)[0]
 
 
-def svs_spa(points: Floats, n_vertices: int, rng: np.random.Generator) -> Floats:
+def svs_spa(
+    points: Floats, n_vertices: int, rng: np.random.Generator, n_centres: int | None = None
+) -> Floats:
     """K-means with 10 K centres, then SPA on the centres."""
-    return spa(kmeans_centres(points, 10 * n_vertices, rng), n_vertices, rng)
+    return spa(kmeans_centres(points, n_centres or 10 * n_vertices, rng), n_vertices, rng)
 
 
 def svs_mixed(points: Floats, n_vertices: int, rng: np.random.Generator) -> Floats:

@@ -34,7 +34,7 @@ def w_predicted(trial: Trial) -> float:
 
 def sin2_observed(trial: Trial) -> float:
     """The squared sine of the largest angle between Xi-hat and Xi."""
-    cosines = np.linalg.svd(trial.exposed("singular_vectors_").T @ trial.population.xi, compute_uv=False)
+    cosines = np.linalg.svd(trial.exposed("singular_vectors_").T @ trial.target.xi, compute_uv=False)
     return 1 - cosines[-1] ** 2
 
 

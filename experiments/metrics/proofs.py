@@ -7,7 +7,7 @@ import numpy as np
 
 from topicrates.estimators.numerics.eigen import top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
-from topicrates.experiments.metrics.trial import Trial
+from topicrates.experiments.metrics.trial import NotApplicableError, Trial
 from topicrates.simulate.population import divide
 from topicrates.simulate.truth import Floats
 
@@ -56,6 +56,8 @@ class Perturbation:
     @cached_property
     def smallest_eigenvalue(self) -> float:
         """lambda-hat_K, of G."""
+        if self.trial.target is not self.trial.population:
+            raise NotApplicableError("the proofs are about the paper's M")
         lengths = self.trial.truth.lengths
         return self.trial.exposed("singular_values_")[-1] ** 2 - lengths.size / lengths.mean()
 

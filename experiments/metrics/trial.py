@@ -41,6 +41,10 @@ def procrustes(source: Floats, target: Floats) -> Floats:
     return left @ right
 
 
+def _is_proportional(one: Floats, other: Floats) -> bool:
+    return np.allclose(one / one.sum(), other / other.sum(), atol=0)
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """Counts, the truth behind them and an estimate. Shared steps are computed once, when first read.
@@ -64,10 +68,26 @@ class Trial:
         return getattr(self.fitted, attribute)
 
     @cached_property
+    def _corpus(self) -> Corpus:
+        return Corpus.of(check_counts(self.counts))
+
+    @cached_property
     def word_noise(self) -> Floats:
         """The diagonal of M."""
-        corpus = Corpus.of(check_counts(self.counts))
-        return corpus.expand(corpus.noise)
+        return self._corpus.expand(self._corpus.noise)
+
+    @cached_property
+    def target(self) -> Population:
+        """The population whose Xi and vertices this fit estimates, which depends on how it scales the words.
+
+        M and M-tilde stand for their expectations. Any other scale is taken as it is.
+        """
+        scale, seen = getattr(self.fitted, "word_scale_", None), self._corpus.kept_words
+        if scale is None or _is_proportional(scale[seen], self._corpus.noise):
+            return self.population
+        if _is_proportional(scale[seen], self._corpus.frequencies):
+            return Population(self.truth, self.truth.weights.mean(axis=0) @ self.truth.topics)
+        return Population(self.truth, np.where(seen, scale, scale[seen].min()))
 
     @cached_property
     def matching(self) -> tuple[Ints, Ints, float]:
@@ -98,16 +118,16 @@ class Trial:
     @cached_property
     def xi_errors(self) -> Floats:
         """|e_j' (Xi-hat - Xi O')| for each word (Theorem 1)."""
-        estimate, xi = self.exposed("singular_vectors_"), self.population.xi
+        estimate, xi = self.exposed("singular_vectors_"), self.target.xi
         return np.linalg.norm(estimate - xi @ procrustes(xi, estimate), axis=1)
 
     @cached_property
     def embedding_rotation(self) -> Floats:
         """Theorem 2's Omega', which aligns singular vectors 2 to K."""
-        return procrustes(self.population.xi[:, 1:], self.exposed("singular_vectors_")[:, 1:])
+        return procrustes(self.target.xi[:, 1:], self.exposed("singular_vectors_")[:, 1:])
 
     @cached_property
     def embedding_errors(self) -> Floats:
         """|r-hat_j - Omega r_j| for each word (Theorem 2)."""
-        aligned = self.population.embedding @ self.embedding_rotation
+        aligned = self.target.embedding @ self.embedding_rotation
         return np.linalg.norm(self.exposed("embedding_") - aligned, axis=1)

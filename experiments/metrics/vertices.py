@@ -12,7 +12,7 @@ MAX_DENSE = 10**7
 
 def l1_svd(trial: Trial) -> float:
     """The unclipped l1 error with the true vertices: what the singular vectors alone cost."""
-    estimate, population = trial.exposed("singular_vectors_"), trial.population
+    estimate, population = trial.exposed("singular_vectors_"), trial.target
     # Xi = B V gives A = M0^(1/2) Xi V^-1, and Xi-hat estimates Xi O'.
     mixing = population.mixing @ procrustes(population.xi, estimate)
     topics = np.linalg.solve(mixing.T, estimate.T) * np.sqrt(trial.exposed("word_scale_"))
@@ -26,7 +26,7 @@ def l1_unclipped(trial: Trial) -> float:
 
 def vertex_max(trial: Trial) -> float:
     """The largest error of a vertex. Over `embedding_max` it is the paper's efficiency ratio."""
-    vertices = trial.population.vertices @ trial.embedding_rotation
+    vertices = trial.target.vertices @ trial.embedding_rotation
     return np.linalg.norm(trial.matched_difference(trial.exposed("vertices_"), vertices), axis=1).max()
 
 

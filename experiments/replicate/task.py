@@ -95,6 +95,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
         start = time.perf_counter()
         fitted, topics = method.fit(counts, task.model, population.truth, rng)
         values, tables = {"seconds": time.perf_counter() - start, "topics_found": len(topics)}, {}
+        values["chose_k"] = float(method.options.get("n_topics") == "auto")
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)
         trial = Trial(counts, population, topics, fitted)

@@ -16,7 +16,7 @@ from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS, TABLES
 from topicrates.simulate.assumptions import PROPERTIES
 
-RECORDED = ("seconds", "converged", "topics_found")  # beside the metrics
+RECORDED = ("seconds", "converged", "topics_found", "chose_k")  # beside the metrics
 
 
 @dataclass(frozen=True, eq=False)

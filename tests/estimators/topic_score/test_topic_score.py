@@ -192,3 +192,10 @@ def test_the_head_start_finds_a_topic_that_it_did_not_draw(share, monkeypatch):
     counts = block_array([[common, None], [np.eye(2, 3000), np.full((2, 3), 30)]], format="csr")
     quick, exact = (fit(counts, 4, tolerance=tolerance) for tolerance in (None, 1e-10))
     np.testing.assert_allclose(quick.singular_values_, exact.singular_values_, rtol=1e-4)
+
+
+def test_more_centres_shrink_the_bias_of_svs():
+    truth = truth_of(n_words=300, n_docs=200, n_anchors=1)
+    fits = [TopicScore(3, vertex_hunter="svs", n_centres=size, random_state=0) for size in (4, 300)]
+    few, all_words = (l1(fit.fit(expected_counts(truth)).components_, truth.topics) for fit in fits)
+    assert all_words < few / 10

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import corpus_of
+from helpers import corpus_of, expected_counts, truth_of
 from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 from scipy.stats import ortho_group
 
 from topicrates.estimators import TopicScore
@@ -68,3 +69,13 @@ def test_the_parts_of_the_error_vanish_with_the_noise(name):
         return METRICS[name](Trial(counts, Population(truth), fitted.components_, fitted))
 
     assert 3 < error(100) / error(6400) < 20
+
+
+@pytest.mark.parametrize("normalization", ["length", "mean", "none"])
+def test_each_normalisation_is_exact_for_its_own_truth(normalization):
+    truth = truth_of(n_words=80, n_docs=200, doc_length=10**8, frequencies="zipf", lengths="by-topic")
+    counts = csr_array(expected_counts(truth))
+    fitted = TopicScore(3, normalization=normalization, random_state=0).fit(counts)
+    trial = Trial(counts, Population(truth), fitted.components_, fitted)
+    for name in ("xi_frobenius", "embedding_max", "vertex_max", "l1_svd", "sin2_observed"):
+        assert abs(METRICS[name](trial)) < 1e-6, name
