@@ -22,6 +22,7 @@ class Claim(BaseModel):
     title: str = ""
     source: str = ""
     origin: Literal["paper", "control", "ours"] | None = None
+    summary: str = ""
 
     estimator: str | None = None
     relative_to: str | list[str] | None = None
