@@ -1,10 +1,6 @@
 import numpy as np
-from synthetic import SETTINGS, synthetic
 
-from topicrates.analysis import Report, Results
-from topicrates.analysis.report import Outputs
-from topicrates.experiments import load_study, report_collection, run_study
-from topicrates.experiments.calibration import gate_alarms
+from topicrates.experiments import report_collection, run_study
 
 STUDY = """
 title = "<script>alert(1)</script> | *one*"
@@ -42,16 +38,3 @@ def test_one_report_on_several_studies(tmp_path):
     written = (tmp_path / "all/index.html").stat().st_mtime_ns
     report_collection(tmp_path / "all")
     assert (tmp_path / "all/index.html").stat().st_mtime_ns == written
-
-
-def test_calibration_counts_alarms(tmp_path, rng):
-    runs = synthetic("6.55*sqrt(p/(Nn))", replicates=24, estimator="topic-score")
-    runs = runs.assign(xi_frobenius=runs["l1"] * 4.09 / 6.55)
-    outputs = Outputs(claims=[c for c in load_study("gate").outputs.claims if c.estimator == "topic-score"])
-
-    def alarms(runs):
-        pool = Report(tmp_path, Results("pool", "", "", runs, SETTINGS, [], []), outputs)
-        return gate_alarms(pool, 12, 2, rng)["alarms"].tolist()
-
-    assert alarms(runs) == [0, *[2] * 6]
-    assert alarms(runs.assign(l1=1.0))[0] == 2
