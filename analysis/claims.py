@@ -1,20 +1,33 @@
 """A claim, as a study file states it."""
 
+from math import ceil
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # Names become file names.
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Share = Annotated[float, Field(ge=0, le=1)]
 Quantile = Annotated[float, Field(gt=0, lt=1)]
 
-KINDS = ("slope", "max_slope", "level", "max_level", "tolerance")
+KINDS = (
+    "slope",
+    "max_slope",
+    "level",
+    "max_level",
+    "proportion",
+    "min_proportion",
+    "max_proportion",
+    "tolerance",
+)
+HOLDING = ("holds", "tight", "loose")
 EQUALITY_VERDICTS = ("confirmed", "refuted", "inconclusive")
-BOUND_VERDICTS = ("holds", "tight", "loose", "violated", "inconclusive")
+BOUND_VERDICTS = (*HOLDING, "violated", "inconclusive")
+BEYOND_A_QUANTILE = 5  # replicates on its far side; with fewer its interval misses too often
 
 
 class Claim(BaseModel):
-    """One statement about a metric. docs/studies.md describes each key."""
+    """One statement about a metric. docs/verdicts.md describes each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -34,12 +47,15 @@ class Claim(BaseModel):
     against: str = "p/(Nn)"
     controls: list[str] = []
     series: list[str] = []
-    separate_levels: bool = False
+    separate_levels: bool | None = None
 
     slope: float | None = None
     max_slope: float | None = None
     level: float | None = Field(default=None, gt=0)
     max_level: float | None = Field(default=None, gt=0)
+    proportion: Share | None = None
+    min_proportion: Share | None = None
+    max_proportion: Share | None = None
     tolerance: float | None = Field(default=None, ge=0)
     every_cell: bool = False
     margin: float = Field(default=0.05, gt=0)
@@ -61,15 +77,30 @@ class Claim(BaseModel):
 
     @property
     def is_bound(self) -> bool:
-        return self.kind.startswith("max_")
+        return self.kind.startswith(("max_", "min_"))
 
     @property
     def is_slope(self) -> bool:
         return self.kind.endswith("slope")
 
     @property
+    def is_proportion(self) -> bool:
+        return self.kind.endswith("proportion")
+
+    @property
+    def quantity(self) -> str:
+        return self.kind.rpartition("_")[2]
+
+    @property
+    def least_replicates(self) -> int:
+        """The fewest in a cell that give an interval."""
+        if isinstance(self.statistic, str):
+            return 2
+        return ceil(round(BEYOND_A_QUANTILE / min(self.statistic, 1 - self.statistic), 6))
+
+    @property
     def expected(self) -> str:
-        """The verdict that `topicrates check` requires. "holds" stands for tight or loose."""
+        """The verdict that `topicrates check` requires. "holds" includes tight and loose."""
         return self.expect or ("holds" if self.is_bound else "confirmed")
 
     @property
@@ -91,11 +122,22 @@ class Claim(BaseModel):
         """What is claimed, in a few characters."""
         if self.kind == "tolerance":
             return f"0 within {self.target:g}"
-        margin = f"{self.margin:g}" if self.is_slope else f"{100 * self.margin:g}%"
+        margin = f"{100 * self.margin:g}%" if self.quantity == "level" else f"{self.margin:g}"
         if self.is_bound:
-            slack = f" (+{margin})" if self.margin >= 1e-6 else ""
-            return f"{self.kind.removeprefix('max_')} ≤ {self.target:g}{slack}"
+            relation, sign = "≥−" if self.kind.startswith("min_") else "≤+"
+            slack = f" ({sign}{margin})" if self.margin >= 1e-6 else ""
+            return f"{self.quantity} {relation} {self.target:g}{slack}"
         return f"{self.kind} {self.target:g} ± {margin}"
+
+    def check_sense(self) -> None:
+        """Raise ValueError for a claim that could hardly fail. One that is already stored is still judged."""
+        if not self.is_slope and self.kind != "tolerance" and self.margin >= 1:
+            raise ValueError(
+                f"margin = {self.margin:g} is a fraction, so it must be under 1; for {self.margin:g}%, "
+                f"write {self.margin / 100:g}"
+            )
+        if self.estimator is not None and self.estimator in self.rivals:
+            raise ValueError(f"relative_to names the claim's own estimator, {self.estimator}")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -105,7 +147,9 @@ class Claim(BaseModel):
         if self.expected not in verdicts:
             raise ValueError(f"with {self.kind}, expect must be one of {', '.join(verdicts)}")
         if self.is_slope and self.every_cell:
-            raise ValueError("every_cell goes with level or max_level")
+            raise ValueError("every_cell goes with a level or a proportion")
+        if self.is_proportion and (self.rivals or self.table or self.statistic != "mean"):
+            raise ValueError("a proportion takes no relative_to, table or statistic")
         if not self.is_slope and (self.controls or self.separate_levels):
             raise ValueError("controls and separate_levels go with slope or max_slope")
         if self.statistic == "max" and not (self.kind == "max_level" and self.every_cell):

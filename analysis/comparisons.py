@@ -7,9 +7,9 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from topicrates.analysis.claims import Name
-from topicrates.analysis.points import best_in_each_cell, column, runs_where
 from topicrates.analysis.regression import Estimates, check_design, estimate_cell
 from topicrates.analysis.results import OK, Results
+from topicrates.analysis.samples import best_in_each_cell, column, runs_where
 
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
 
@@ -126,8 +126,7 @@ def _exponents(names: list[str], runs: pd.DataFrame) -> dict[str, float]:
         check_design(design)
     except ValueError:
         return {}
-    rng = np.random.default_rng(0)
-    estimates = Estimates([estimate_cell(cell[["value"]].to_numpy(), "mean", rng) for cell in cells])
+    estimates = Estimates([estimate_cell(cell[["value"]].to_numpy(), "mean") for cell in cells])
     exponents = {}
     for name, contrast in zip(names, np.linalg.pinv(design), strict=False):
         exponents[f"exponent_{name}"] = contrast @ estimates.values

@@ -2,9 +2,10 @@
 
 import ast
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from functools import cache, reduce
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,19 @@ def check_names(formula: str, known: Collection[str]) -> None:
     """Raise ValueError if `formula` reads a name outside `known`."""
     for name in sorted(names_in(formula) - set(known)):
         raise ValueError(f"formula {formula!r}: {unknown('name', name, [*known, *SYMBOLS])}")
+
+
+def check_words(formula: str, words: Mapping[str, Collection[str]]) -> None:
+    """Raise ValueError for a comparison that can never be true. `words` has each text column's values."""
+    for node in ast.walk(_parse(formula)):
+        sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+        for name, constant in permutations(sides, 2):
+            if isinstance(name, ast.Name) and isinstance(constant, ast.Constant):
+                if isinstance(constant.value, str) != (name.id in words):
+                    raise ValueError(f"formula {formula!r} mixes words with numbers")
+                choices = sorted(words.get(name.id, []))
+                if choices and constant.value not in choices:
+                    raise ValueError(f"formula {formula!r}: {unknown(name.id, str(constant.value), choices)}")
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> str:

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import fdtrc, stdtrit
+from scipy.sparse import coo_array
+from scipy.special import fdtrc, ndtri, stdtrit
 
 Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
 
 ALPHA = 0.05  # each one-sided test; the intervals are 90%
-N_RESAMPLES = 1000
+LEAST_VARIATION = 1e-2  # of a log regressor: rounding n_docs to a whole number must not pass for a sweep
 
 
 @dataclass(frozen=True)
@@ -24,46 +26,52 @@ class Interval:
     low: float
     high: float
 
+    def covering(self, others: Sequence["Interval"]) -> "Interval":
+        """The same estimate, with limits that hold every one of `others` too."""
+        whole = [self, *others]
+        return Interval(self.estimate, min(each.low for each in whole), max(each.high for each in whole))
+
 
 @dataclass(frozen=True, eq=False)
 class CellEstimate:
-    """The log statistic of each point of a cell. spread' spread estimates their covariance."""
+    """The log statistic of each point of a cell.
+
+    `spread` has each replicate's influence on them, so that spread' spread estimates their covariance.
+    """
 
     values: Floats
     spread: Floats
     n_replicates: int
 
 
-def estimate_cell(
-    samples: Floats, statistic: str | float, rng: np.random.Generator, baseline: Floats | None = None
-) -> CellEstimate:
+def estimate_cell(samples: Floats, statistic: str | float, baseline: Floats | None = None) -> CellEstimate:
     """Summarise replicates x points, and take logs afterwards: the mean of a log is not the log of a mean.
 
     `statistic` is "mean", "rms", "max" or a quantile. With `baseline`, from the same replicates, the
     result is the paired log ratio.
     """
-    count = len(samples)
-    picks = None if isinstance(statistic, str) else rng.integers(count, size=(N_RESAMPLES, count))
     with np.errstate(all="ignore"):
-        values, spread = _log_statistic(samples, statistic, picks)
+        values, spread = _log_statistic(samples, statistic)
         if baseline is not None:
-            other_values, other_spread = _log_statistic(baseline, statistic, picks)
+            other_values, other_spread = _log_statistic(baseline, statistic)
             values, spread = values - other_values, spread - other_spread
-    return CellEstimate(values, spread, count)
+        return CellEstimate(values, spread / np.sqrt(max(len(samples) * (len(samples) - 1), 1)), len(samples))
 
 
-def _log_statistic(samples: Floats, statistic: str | float, picks: Any) -> tuple[Floats, Floats]:
-    count = len(samples)
+def _log_statistic(samples: Floats, statistic: str | float) -> tuple[Floats, Floats]:
+    """The statistic and its influence function: the delta method."""
     if statistic == "max":
-        return np.log(samples.max(axis=0)), np.zeros((1, samples.shape[1]))
+        return np.log(samples.max(axis=0)), np.zeros_like(samples)
     if isinstance(statistic, str):
-        # The delta method: what resampling whole replicates tends to, without its noise.
         power = 2 if statistic == "rms" else 1
         mean = (samples**power).mean(axis=0)
-        return np.log(mean) / power, (samples**power / mean - 1) / (power * np.sqrt(count * (count - 1)))
-    resampled = np.log([np.quantile(point[picks], statistic, axis=1) for point in samples.T]).T
-    scale = np.sqrt(np.divide(count, (count - 1) * N_RESAMPLES))
-    return np.log(np.quantile(samples, statistic, axis=0)), (resampled - resampled.mean(axis=0)) * scale
+        return np.log(mean) / power, (samples**power / mean - 1) / power
+    # Woodruff's method: the quantiles at the ends of a binomial interval give the density's inverse.
+    step = ndtri(1 - ALPHA) * np.sqrt(statistic * (1 - statistic) / len(samples))
+    levels = np.clip([statistic - step, statistic, statistic + step], 0, 1)
+    low, middle, high = np.quantile(samples, levels, axis=0, method="median_unbiased")
+    is_above = samples > middle
+    return np.log(middle), (is_above - is_above.mean(axis=0)) * np.log(high / low) / np.ptp(levels)
 
 
 class Estimates:
@@ -73,74 +81,105 @@ class Estimates:
         self.cells = cells
         self.values = np.concatenate([cell.values for cell in cells])
         self.variances = np.concatenate([(cell.spread**2).sum(axis=0) for cell in cells])
-        self._sizes = [cell.values.size for cell in cells]
+        sizes = [cell.values.size for cell in cells]
+        self.starts = np.cumsum([0, *sizes])
+        self._cell_of = np.repeat(np.arange(len(cells)), sizes)
         self._freedom = np.array([cell.n_replicates - 1 for cell in cells])
 
-    def interval(self, contrast: Floats) -> Interval:
-        """contrast @ values, with a t interval on Satterthwaite's degrees of freedom."""
-        shares = np.array([(part**2).sum() for part in self.spreads_of(contrast)])
-        estimate = float(contrast @ self.values)
-        half = float(stdtrit(self.freedom(shares), 1 - ALPHA) * np.sqrt(shares.sum()))
+    def interval(self, contrast: Floats, points: Ints | None = None, alpha: float = ALPHA) -> Interval:
+        """contrast @ values[points], with a t interval on Satterthwaite's degrees of freedom.
+
+        `points` are in rising order; by default, all.
+        """
+        points = np.arange(self.values.size) if points is None else points
+        cells, firsts = np.unique(self._cell_of[points], return_index=True)
+        shares = np.add.reduceat(contrast**2 * self.variances[points], firsts)
+        ends = np.append(firsts[1:], points.size)
+        for i in np.flatnonzero(ends - firsts > 1):  # where points are correlated
+            part = slice(firsts[i], ends[i])
+            spread = self.cells[cells[i]].spread[:, points[part] - self.starts[cells[i]]]
+            shares[i] = ((spread @ contrast[part]) ** 2).sum()
+        estimate = float(contrast @ self.values[points])
+        half = float(stdtrit(self.freedom(shares, cells), 1 - alpha) * np.sqrt(shares.sum()))
         return Interval(estimate, estimate - half, estimate + half)
 
     def half_widths(self, alpha: float = ALPHA) -> Floats:
         """Half the width of each point's own interval."""
-        return stdtrit(np.repeat(self._freedom, self._sizes), 1 - alpha) * np.sqrt(self.variances)
+        return stdtrit(self._freedom[self._cell_of], 1 - alpha) * np.sqrt(self.variances)
 
-    def spreads_of(self, contrasts: Floats) -> list[Floats]:
-        """Each cell's spread, applied to its rows of `contrasts`."""
-        parts = np.split(contrasts, np.cumsum(self._sizes)[:-1])
-        return [cell.spread @ part for cell, part in zip(self.cells, parts, strict=True)]
-
-    def freedom(self, shares: Floats) -> float:
-        """Degrees of freedom of a variance that is the sum of the cells' `shares`."""
+    def freedom(self, shares: Floats, cells: Any = ...) -> float:
+        """Degrees of freedom of a variance that is the sum of the `shares` of `cells`."""
         if not shares.sum() > 0:
             return np.inf
-        return float(1 / ((shares / shares.sum()) ** 2 / self._freedom).sum())
+        return float(1 / ((shares / shares.sum()) ** 2 / self._freedom[cells]).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
     coefficients: list[Interval]
     fitted: Floats
+    designs: Ints  # the number of each point's design
     lack_of_fit_p: float  # NaN when no point is left over to test with
     worst_residual: float  # the largest relative gap between a point and the fit
 
 
-def regress(estimates: Estimates, design: Floats) -> Regression:
-    """Fit the points by the columns of `design`.
+def regress(estimates: Estimates, regressors: Floats, designs: Ints) -> Regression:
+    """Fit the points by the columns of `regressors`, with a level of its own for each design.
 
     Points have equal weight, so that the slope aimed at does not depend on which cells are noisy.
     """
-    check_design(design)
-    coefficients = [estimates.interval(row) for row in np.linalg.pinv(design)]
-    fitted = design @ np.array([coefficient.estimate for coefficient in coefficients])
-    residuals = estimates.values - fitted
+    check_design(centred := within(regressors, designs))
+    coefficients = [estimates.interval(row) for row in np.linalg.pinv(centred)]
+    slopes = np.array([coefficient.estimate for coefficient in coefficients])
+    residuals = within(estimates.values[:, None], designs)[:, 0] - centred @ slopes
     worst = float(np.abs(np.expm1(residuals)).max())
-    return Regression(coefficients, fitted, _lack_of_fit(estimates, design, residuals), worst)
+    p_value = _lack_of_fit(estimates, centred, designs, residuals)
+    return Regression(coefficients, estimates.values - residuals, designs, p_value, worst)
+
+
+def within(columns: Floats, designs: Ints) -> Floats:
+    """Each column less its mean in each design."""
+    _, groups, sizes = np.unique(designs, return_inverse=True, return_counts=True)
+    means = np.column_stack([np.bincount(groups, column) / sizes for column in columns.T])
+    return columns - means[groups]
+
+
+def own_variation(regressors: Floats, designs: Ints) -> Floats:
+    """The part of the first regressor that neither the designs' levels nor the other regressors explain."""
+    centred = within(regressors, designs)
+    return centred[:, 0] - centred[:, 1:] @ np.linalg.lstsq(centred[:, 1:], centred[:, 0])[0]
 
 
 def check_design(design: Floats) -> None:
-    """Raise ValueError unless every coefficient can be estimated."""
+    """Raise ValueError unless every column's coefficient can be estimated."""
     if not np.isfinite(design).all():
         raise ValueError("the slope needs positive, finite values to regress on")
-    # Rounding n_docs to a whole number must not pass for a sweep.
-    if np.linalg.matrix_rank(design, tol=1e-2) < design.shape[1]:
+    if not has_full_rank(design):
         raise ValueError("the slope is not identified: what it is taken against must vary on its own")
 
 
-def _lack_of_fit(estimates: Estimates, design: Floats, residuals: Floats) -> float:
+def has_full_rank(design: Floats) -> bool:
+    return bool(np.linalg.matrix_rank(design, tol=LEAST_VARIATION) == design.shape[1])
+
+
+def _lack_of_fit(estimates: Estimates, centred: Floats, designs: Ints, residuals: Floats) -> float:
     """The p-value of a pure-error F test, with Box's degrees of freedom for unequal variances."""
-    basis = np.linalg.qr(design)[0]
-    spreads, along = [cell.spread for cell in estimates.cells], estimates.spreads_of(basis)
-    shares = np.array([(s**2).sum() - (a**2).sum() for s, a in zip(spreads, along, strict=True)])
-    if len(design) == design.shape[1] or not shares.sum() > 0:
+    basis, sizes = np.linalg.qr(centred)[0], np.bincount(designs)
+    shares, entries, squared_trace = [], [], 0.0
+    for cell, start in zip(estimates.cells, estimates.starts, strict=False):
+        # The cell's rows of an orthonormal basis of the model, less the columns of other designs.
+        rows = slice(start, start + cell.values.size)
+        used = np.unique(designs[rows])
+        along = cell.spread @ np.hstack([(designs[rows, None] == used) / np.sqrt(sizes[used]), basis[rows]])
+        shares.append((cell.spread**2).sum() - (along**2).sum())
+        # With S the covariance and P the residual projector, these add up to the trace of (PS)^2.
+        squared_trace += (np.linalg.svd(cell.spread, compute_uv=False) ** 4).sum()
+        squared_trace -= 2 * ((cell.spread.T @ along) ** 2).sum()
+        places = np.append(used, sizes.size + np.arange(basis.shape[1]))
+        entries.append([(along.T @ along).ravel(), places.repeat(places.size), np.tile(places, places.size)])
+    if len(designs) == sizes.size + basis.shape[1] or not (total := sum(shares)) > 0:
         return np.nan
-    # With S the covariance and P the residual projector, this is the trace of (PS)^2.
-    squared_trace = (
-        sum((np.linalg.svd(s, compute_uv=False) ** 4).sum() for s in spreads)
-        - 2 * sum(((s.T @ a) ** 2).sum() for s, a in zip(spreads, along, strict=True))
-        + (np.sum([a.T @ a for a in along], axis=0) ** 2).sum()
-    )
-    ratio = residuals @ residuals / shares.sum()
-    return float(fdtrc(shares.sum() ** 2 / squared_trace, estimates.freedom(shares), ratio))
+    values, first, second = map(np.concatenate, zip(*entries, strict=True))
+    squared_trace += (coo_array((values, (first, second))).tocsr().data ** 2).sum()
+    freedom = total**2 / squared_trace, estimates.freedom(np.array(shares))
+    return float(fdtrc(*freedom, residuals @ residuals / total))

@@ -48,6 +48,7 @@ class Results:
 
     `runs` has a row for each planned cell, replicate and estimator. Its columns are `cell`, then
     `settings`, `properties` (of the truth), `replicate`, `estimator`, `status` and `measures`.
+    `is_paired` says that the replicates of one number in different cells are dependent. A study's are not.
     """
 
     name: str
@@ -58,6 +59,7 @@ class Results:
     properties: list[str]
     measures: list[str]
     tables: FitTables = field(default_factory=FitTables)
+    is_paired: bool = False
 
     @property
     def n_missing(self) -> int:

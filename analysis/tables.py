@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from topicrates.analysis.claims import HOLDING
 from topicrates.analysis.verdicts import Finding
 
 ENDINGS = ("csv", "md", "tex")
@@ -59,7 +60,15 @@ def latex_table(table: pd.DataFrame) -> str:
 
 def readable_verdicts(findings: list[Finding]) -> pd.DataFrame:
     rows = [
-        (f.claim.name, f.claim.source, f.claim.statement, f.measured, f.verdict, f.note) for f in findings
+        (
+            f.claim.name,
+            f.claim.source,
+            f.claim.statement,
+            f.measured,
+            f.verdict,
+            "; ".join(filter(None, [f.note, f.advice])),
+        )
+        for f in findings
     ]
     return pd.DataFrame(
         rows, columns=["claim", "source", "statement", "measured (90% interval)", "verdict", "note"]
@@ -90,7 +99,9 @@ def verdict_lines(findings: list[Finding]) -> list[str]:
     rows = [["claim", "statement", "measured [90% interval]", "verdict", ""]]
     for finding in findings:
         remarks = [] if finding.is_expected else [f"EXPECTED {finding.claim.expected}"]
-        remarks += [finding.note] if finding.note else []
+        remarks += filter(None, [finding.note, finding.advice])
+        if finding.verdict in ("confirmed", *HOLDING) and finding.failures_excluded:
+            remarks.append(f"gross failures under {finding.failures_excluded:.1%}")
         if finding.regression and finding.regression.lack_of_fit_p < 0.01:
             remarks.append(f"points lie up to {finding.regression.worst_residual:.0%} off the line")
         claim = finding.claim

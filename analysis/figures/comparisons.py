@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 
 from topicrates.analysis.comparisons import Comparison, Panel, panel_runs
 from topicrates.analysis.figures.style import label_panel, panels, readable, series_style, tidy_log_axis
-from topicrates.analysis.points import column
 from topicrates.analysis.results import OK, Results
+from topicrates.analysis.samples import column
 
 LEGEND_INCHES = 2.3
 

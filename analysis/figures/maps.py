@@ -11,8 +11,8 @@ from matplotlib.patheffects import withStroke
 
 from topicrates.analysis.figures.style import label_panel, panels, readable, tidy_log_axis
 from topicrates.analysis.maps import Map
-from topicrates.analysis.points import column, runs_where
 from topicrates.analysis.results import OK, Results
+from topicrates.analysis.samples import column, runs_where
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
 

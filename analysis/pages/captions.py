@@ -6,8 +6,8 @@ from topicrates.analysis.comparisons import Comparison
 from topicrates.analysis.figures.findings import x_label, y_label
 from topicrates.analysis.figures.style import readable
 from topicrates.analysis.maps import Map
-from topicrates.analysis.points import runs_where
 from topicrates.analysis.results import OK, Results
+from topicrates.analysis.samples import runs_where
 from topicrates.analysis.verdicts import Finding
 
 

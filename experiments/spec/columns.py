@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
 
 import pandas as pd
 
 from topicrates.analysis.claims import Claim
-from topicrates.analysis.comparisons import Comparison
-from topicrates.analysis.formula import check_names, names_in, unknown
-from topicrates.analysis.points import column, design_matrix
-from topicrates.analysis.regression import check_design
+from topicrates.analysis.comparisons import Comparison, Panel
+from topicrates.analysis.designs import find_designs
+from topicrates.analysis.formula import check_names, check_words, names_in, unknown
+from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
+from topicrates.analysis.samples import column
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS, TABLES
 from topicrates.simulate.assumptions import PROPERTIES
+from topicrates.simulate.model import Model
 
 RECORDED = ("seconds", "converged", "topics_found", "chose_k")  # beside the metrics
 
@@ -26,9 +30,13 @@ class Columns:
     cells: pd.DataFrame
     metrics: list[str]
     labels: list[str]
+    replicates: int
 
     def check(self, outputs: Outputs) -> None:
         """Raise InputError for whatever could not be made of the study's rows."""
+        panels = [panel for comparison in outputs.comparisons for panel in comparison.panels]
+        parts: list[Claim | Panel | Map] = [*outputs.claims, *panels, *outputs.maps]
+        conditions = [c for comparison in outputs.comparisons for c in comparison.assumes.values()]
         for claim in outputs.claims:
             self._check_claim(claim)
         for comparison in outputs.comparisons:
@@ -39,18 +47,33 @@ class Columns:
                 self._check_names(diagram.formulas)
                 self._check_numeric(diagram.formulas)
                 self._select(diagram.where)
+        for formula in [*outputs.formulas, *conditions, *(part.where or "1" for part in parts)]:
+            check_words(formula, self.words)
+
+    @cached_property
+    def words(self) -> dict[str, set[str]]:
+        """The values of each setting that is given in words: the model's choices, and the grid's."""
+        text = {name: {v for v in self.cells[name] if isinstance(v, str)} for name in self.cells.columns}
+        choices = {name: get_args(field.annotation) for name, field in Model.model_fields.items()}
+        return {name: {*values, *choices.get(name, ())} for name, values in text.items() if values}
 
     def _check_claim(self, claim: Claim) -> None:
         with _naming(f"claim {claim.name}"):
+            claim.check_sense()
+            if not isinstance(claim.statistic, str) and self.replicates < claim.least_replicates:
+                raise ValueError(
+                    f"statistic = {claim.statistic} needs at least {claim.least_replicates} replicates for "
+                    f"its interval, and the study has {self.replicates}"
+                )
             self._check_labels([claim.estimator, *claim.rivals])
             if claim.table is not None and claim.table not in TABLES:
                 raise ValueError(unknown("table", claim.table, TABLES))
             self._check_names(claim.formulas, TABLES[claim.table] if claim.table else ())
-            self._check_numeric([claim.metric, claim.against, *claim.controls])
+            self._check_numeric([claim.metric, *([claim.against, *claim.controls] if claim.is_slope else [])])
             cells = self._select(claim.where, ("h",) if claim.table else ())
             regressors = set().union(*map(names_in, [claim.against, *claim.controls, *claim.series]))
             if claim.is_slope and regressors <= set(cells.columns):
-                check_design(design_matrix(claim, cells))
+                find_designs(claim, cells, [])
 
     def _check_comparison(self, comparison: Comparison) -> None:
         with _naming(f"comparison {comparison.name}"):

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, Panel
-from topicrates.analysis.formula import check_names, unknown
+from topicrates.analysis.formula import check_names, check_words, unknown
 from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
 from topicrates.experiments.errors import InputError, explain
@@ -153,12 +153,14 @@ def _expanded(file: StudyFile, name: str, text: str, finder: PluginFinder) -> St
     for cell in {cell.source.digest: cell for cell in cells}.values():
         for task in study.tasks(cell, 0, methods):
             _check_neighbours(task.plugins)
+    columns = Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels, file.replicates)
     for method in methods:
         method.check(cells[0].model)
         check_names(method.where or "1", cells[0].values)
+        check_words(method.where or "1", columns.words)
         if method.where and not any(cell.meets(method.where) for cell in cells):
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
-    Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels).check(study.outputs)
+    columns.check(study.outputs)
     _check_distinct("output file", [name.lower() for name in study.outputs.files(list(TABLES))])
     return study
 

@@ -2,20 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from synthetic import SETTINGS, synthetic
+from synthetic import finding, synthetic
 
-from topicrates.analysis import Claim, Results, judge
+from topicrates.analysis.decisions import Margin, decide
 from topicrates.analysis.figures.findings import draw_findings
 from topicrates.analysis.figures.style import save_figure
 from topicrates.analysis.formula import evaluate
 from topicrates.analysis.regression import Estimates, Interval, estimate_cell, regress
 from topicrates.analysis.tables import write_csv
-from topicrates.analysis.verdicts import decide
-
-
-def finding(runs, **claim):
-    results = Results("test", "", "", runs, SETTINGS, ["beta"], ["l1"])
-    return judge(Claim(name="claim", estimator="a", **claim), results)
 
 
 @pytest.mark.parametrize(
@@ -24,13 +18,16 @@ def finding(runs, **claim):
         (0.46, 0.54, "confirmed", "tight"),
         (0.30, 0.44, "refuted", "loose"),
         (0.56, 0.70, "refuted", "violated"),
-        (0.44, 0.50, "inconclusive", "inconclusive"),
+        (0.44, 0.50, "inconclusive", "holds"),
         (0.30, 0.70, "inconclusive", "inconclusive"),  # covering the target is no evidence
     ],
 )
 def test_decisions(low, high, equality, bound):
     interval = Interval((low + high) / 2, low, high)
-    assert (decide(interval, 0.45, 0.55, False), decide(interval, 0.45, 0.55, True)) == (equality, bound)
+    assert (decide(interval, Margin(0.45, 0.55)), decide(interval, Margin(0.45, 0.55, 1))) == (
+        equality,
+        bound,
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +37,7 @@ def test_decisions(low, high, equality, bound):
         ({"slope": 0.4}, 0.5, "refuted"),
         ({"max_slope": 1.0}, 0.5, "loose"),
         ({"max_slope": 0.3}, 0.5, "violated"),
-        ({"slope": 0.5, "statistic": 0.8}, 0.5, "confirmed"),
+        ({"slope": 0.5, "statistic": 0.5}, 0.5, "confirmed"),
         ({"metric": "l1/sqrt(p/(Nn))", "level": 3.0}, 3, "confirmed"),
         ({"metric": "l1/sqrt(p/(Nn))", "level": 2.0}, 3, "refuted"),
         ({"metric": "l1/sqrt(p/(Nn))", "level": 3.0, "every_cell": True, "margin": 0.1}, 3, "confirmed"),
@@ -97,25 +94,28 @@ def test_one_replicate_gives_no_verdict():
 
 def test_interval_and_lack_of_fit_match_the_textbook_for_two_cells(rng):
     samples = [1000 + rng.normal(0, sd, (n, 1)) for sd, n in ((1, 6), (3, 11))]
-    estimates = Estimates([estimate_cell(sample, "mean", rng) for sample in samples])
+    estimates = Estimates([estimate_cell(sample, "mean") for sample in samples])
     welch = stats.ttest_ind(*(np.log(sample[:, 0]) for sample in samples), equal_var=False)
     interval = estimates.interval(np.array([1.0, -1]))
     assert interval.high - interval.low == pytest.approx(np.ptp(welch.confidence_interval(0.9)), rel=0.01)
-    assert regress(estimates, np.ones((2, 1))).lack_of_fit_p == pytest.approx(welch.pvalue, rel=0.02)
+    # Two more points with no noise fix the slope at 0, which leaves only the difference to test.
+    exact = [estimate_cell(np.ones((2, 1)), "mean")] * 2
+    fit = regress(
+        Estimates([*estimates.cells, *exact]), np.array([[0.0], [0], [0], [1]]), np.array([0, 0, 1, 1])
+    )
+    assert fit.lack_of_fit_p == pytest.approx(welch.pvalue, rel=0.02)
 
 
 @pytest.mark.parametrize("points_per_cell", [1, 6])
 def test_intervals_cover_and_lack_of_fit_keeps_its_size(points_per_cell, rng):
     x = np.linspace(0, 4, 6 * points_per_cell)
-    design, covered, alarms = np.column_stack([x, np.ones(x.size)]), 0, 0
+    covered, alarms = 0, 0
     for _ in range(600):
         cells = []
         for part, sd in zip(np.split(x, 6), np.linspace(0.05, 0.3, 6), strict=True):
             shared = rng.gamma(sd**-2, sd**2, (8, 1))  # one factor for a whole replicate
-            cells.append(
-                estimate_cell(np.exp(part / 2) * shared * rng.gamma(400, 1, (8, part.size)), "mean", rng)
-            )
-        fit = regress(Estimates(cells), design)
+            cells.append(estimate_cell(np.exp(part / 2) * shared * rng.gamma(400, 1, (8, part.size)), "mean"))
+        fit = regress(Estimates(cells), x[:, None], np.arange(x.size) // (3 * points_per_cell))
         covered += fit.coefficients[0].low < 0.5 < fit.coefficients[0].high
         alarms += fit.lack_of_fit_p < 0.05
     assert covered / 600 == pytest.approx(0.9, abs=0.04)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from helpers import corpus_of
 
-from topicrates.analysis import judge_table
 from topicrates.experiments import InputError, Trial, assert_rate, load_study, run_study
 from topicrates.experiments.preview import smoke_run
 from topicrates.experiments.scaffold import new_study
@@ -63,14 +62,6 @@ def test_a_smoke_run_shows_the_traceback(study):
     text, passed = smoke_run(load_study(study("{name = 'mine.py:faulty', fault = 'raise'}")))
     assert not passed
     assert 'raise RuntimeError("no luck")' in text
-
-
-def test_a_table_with_a_hole_confirms_nothing(rng):
-    table = pd.DataFrame({"size": np.repeat([10, 100, 1000], 5)})
-    table["error"] = rng.lognormal(0, 0.02, 15) / table["size"]
-    assert judge_table(table, "error", against="size", slope=-1).verdict == "confirmed"
-    table.loc[3, "error"] = np.nan
-    assert judge_table(table, "error", against="size", slope=-1).verdict == "inconclusive"
 
 
 def test_weights_of_an_unscaled_factorisation():

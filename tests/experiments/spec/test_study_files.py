@@ -91,3 +91,22 @@ def test_a_byte_order_mark_changes_nothing(load):
 def test_mistakes_are_named(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ({"level": 3.0, "margin": 5.0}, "for 5%, write 0.05"),
+        ({"slope": 0.5, "statistic": 0.9}, "needs at least 50 replicates"),
+        ({"slope": 0.5, "statistic": 0.99}, "needs at least 500 replicates"),
+        ({"slope": 0.5, "where": "n > 0 or frequencies == 'Zipf'"}, "did you mean 'zipf'"),
+        ({"slope": 0.5, "where": "frequencies != 'Zipf' and beta > 0"}, "did you mean 'zipf'"),
+        ({"slope": 0.5, "series": ["frequencies == 1"]}, "mixes words with numbers"),
+        ({"slope": 0.5, "against": "frequencies"}, "not a number"),
+        ({"level": 1.0, "relative_to": ["topic-score"]}, "the claim's own estimator"),
+    ],
+)
+def test_claims_that_could_not_be_judged_are_refused(claim, message):
+    model = {"n_docs": [100, 1000], "frequencies": ["flat", "zipf"]}
+    with pytest.raises(InputError, match=message):
+        load_study({"model": model, "claims": [{"name": "c", **claim}]})

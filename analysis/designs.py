@@ -1,0 +1,83 @@
+"""Which points lie on one curve. A slope is estimated within designs, each of which has its own level."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topicrates.analysis.claims import Claim
+from topicrates.analysis.formula import evaluate, names_in
+from topicrates.analysis.regression import Floats, Ints, check_design, has_full_rank, own_variation, within
+
+# A property of the truth, such as beta, differs a little between any two cells. That is no sweep.
+LEAST_SWEEP = np.log(1.2)
+SAMPLE_SIZES = ("n_docs", "tokens_per_word")
+
+
+@dataclass(frozen=True, eq=False)
+class Designs:
+    """`regressors` holds the logs of `against` and of each control; `numbers`, the design of each point."""
+
+    regressors: Floats
+    numbers: Ints
+    names: list[str]
+
+
+def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Designs:
+    """Hold every setting fixed that can be, leaving the sweep with the most values to give the slope.
+
+    Raises ValueError if the slope cannot be estimated.
+    """
+    with np.errstate(all="ignore"):
+        regressors = np.log([_values(f, points).astype(float) for f in (claim.against, *claim.controls)]).T
+    fixed = list(claim.series) if claim.separate_levels else []
+    numbers = _numbered(fixed, points)
+    check_design(regressors if not np.isfinite(regressors).all() else within(regressors, numbers))
+    for formula in [] if claim.separate_levels is False else _candidates(claim, points, settings):
+        finer = _numbered([*fixed, formula], points)
+        if finer.max() > numbers.max() and _still_sweeps(regressors, finer):
+            fixed, numbers = [*fixed, formula], finer
+    firsts = np.unique(numbers, return_index=True)[1]
+    return Designs(regressors, numbers, labels(fixed, points.iloc[firsts]))
+
+
+def labels(formulas: list[str], points: pd.DataFrame) -> list[str]:
+    """Each point's values of the formulas, such as "zipf, N = 50"."""
+    parts = [[_label(formula, value) for value in _values(formula, points)] for formula in formulas]
+    return [", ".join(filter(None, (part[i] for part in parts))) for i in range(len(points))]
+
+
+def _candidates(claim: Claim, points: pd.DataFrame, settings: list[str]) -> list[str]:
+    controlled = set().union(*map(names_in, claim.controls))
+    counts = {name: points[name].nunique(dropna=False) for name in settings if name not in controlled}
+    varied = [name for name, count in counts.items() if count > 1]
+    return [*claim.series, *sorted(varied, key=lambda name: (counts[name], name in SAMPLE_SIZES))]
+
+
+def _still_sweeps(regressors: Floats, numbers: Ints) -> bool:
+    """Whether at least half of the points lie in designs that x still varies in."""
+    if not has_full_rank(within(regressors, numbers)):
+        return False
+    groups = pd.Series(own_variation(regressors, numbers)).groupby(numbers)
+    spans = (groups.max() - groups.min()).to_numpy()
+    return bool((spans[numbers] >= min(LEAST_SWEEP, np.ptp(regressors[:, 0]) / 2)).mean() >= 0.5)
+
+
+def _numbered(formulas: list[str], points: pd.DataFrame) -> Ints:
+    numbers = np.zeros(len(points), dtype=np.int64)
+    for formula in formulas:
+        codes = pd.factorize(_values(formula, points), use_na_sentinel=False)[0]
+        numbers = pd.factorize(numbers * len(points) + codes)[0]
+    return numbers
+
+
+def _values(formula: str, points: pd.DataFrame) -> Any:
+    """A setting's name need not be one that a formula could hold."""
+    return np.broadcast_to(points[formula] if formula in points else evaluate(formula, points), len(points))
+
+
+def _label(formula: str, value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return formula if value else f"not {formula}"
+    return value if isinstance(value, str) else "" if pd.isna(value) else f"{formula} = {value:g}"
