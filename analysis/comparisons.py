@@ -1,5 +1,6 @@
 """Estimators side by side: levels, paired differences, exponents and times."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from topicrates.analysis.claims import Name
-from topicrates.analysis.regression import Estimates, check_design, estimate_cell
+from topicrates.analysis.formula import names_in
+from topicrates.analysis.ranking import HIGHEST, KNOWN_BEST, LOWEST, cells_best, on_common_cells
+from topicrates.analysis.regression import Estimates, Floats, check_design, estimate_cell
 from topicrates.analysis.results import OK, Results
-from topicrates.analysis.samples import best_in_each_cell, column, runs_where
+from topicrates.analysis.samples import column, runs_where
 
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
 
@@ -23,6 +26,20 @@ class Panel(BaseModel):
     where: str | None = None
     metric: str = "l1"
     against: str | None = None
+    best: str | None = None
+
+    @property
+    def standard(self) -> str | None:
+        """What is best: LOWEST, HIGHEST or a formula to be near. It is None if nobody has said."""
+        return self.best or KNOWN_BEST.get("".join(self.metric.split()))
+
+    @property
+    def target(self) -> str | None:
+        return None if self.standard in (LOWEST, HIGHEST) else self.standard
+
+    @property
+    def is_about_k(self) -> bool:
+        return "topics_found" in names_in(self.metric)
 
 
 class Comparison(BaseModel):
@@ -39,56 +56,79 @@ class Comparison(BaseModel):
     panels: list[Panel] = Field(default=[Panel()], min_length=1)
 
     @property
+    def numeric_formulas(self) -> list[str]:
+        measured = [formula for panel in self.panels for formula in (panel.metric, panel.target) if formula]
+        return [*measured, *self.exponents]
+
+    @property
     def formulas(self) -> list[str]:
-        plotted = [formula for panel in self.panels for formula in (panel.metric, panel.against) if formula]
-        return [*plotted, *self.exponents]
+        return [*self.numeric_formulas, *(panel.against for panel in self.panels if panel.against)]
 
 
 def panel_runs(comparison: Comparison, panel: Panel, results: Results) -> pd.DataFrame:
-    """The panel's runs, with the metric as `value` (NaN unless the fit succeeded)."""
+    """The panel's runs, with the metric as `value`.
+
+    It is NaN if the fit failed, or if `was_given_k`: the metric is the number of topics, and was an input.
+    """
     runs = runs_where(results.runs, panel.where, results.properties)
     if comparison.estimators is not None:
         runs = runs[runs["estimator"].isin([*comparison.estimators, comparison.baseline])]
-    return runs.assign(value=np.where(runs["status"] == OK, column(panel.metric, runs), np.nan))
+    was_given_k = runs["chose_k"] == 0 if panel.is_about_k else np.zeros(len(runs), dtype=bool)
+    values = np.where((runs["status"] == OK) & ~was_given_k, column(panel.metric, runs), np.nan)
+    return runs.assign(value=values, was_given_k=was_given_k)
 
 
 def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
-    """A row for each panel and estimator. Means are over successful fits; `failed` counts the rest."""
-    rows = []
-    for number, panel in enumerate(comparison.panels):
-        runs = panel_runs(comparison, panel, results)
-        baseline = runs.loc[runs["estimator"] == comparison.baseline, ["cell", "replicate", "value"]]
-        runs = runs.merge(baseline.rename(columns={"value": "baseline"}), how="left")
-        competitors = runs[~runs["estimator"].str.startswith("oracle-")]  # those see the truth
-        best = best_in_each_cell(competitors)[["cell", "replicate", "value"]]
-        runs = runs.merge(best.rename(columns={"value": "best"}), how="left")
-        for label, own in runs.groupby("estimator", sort=False):
-            place = {"panel": panel.title or str(number + 1), "estimator": label}
-            rows.append(
-                {**place, **_counts(own, comparison.assumes.get(str(label))), **_measures(comparison, own)}
-            )
-    columns = [
-        "panel",
-        "estimator",
-        "cells",
-        "cells_best",
-        "fits",
-        "failed",
-        "unconverged",
-        "cells_outside_assumptions",
+    """A row for each panel and estimator. Means are over successful fits; `failed` counts the rest.
+
+    Within a panel, `mean`, `difference` and `seconds` are over the same `common_cells` cells.
+    """
+    rows = [
+        {"panel": panel.title or str(number), **row}
+        for number, panel in enumerate(comparison.panels, 1)
+        for row in _panel_rows(comparison, panel, panel_runs(comparison, panel, results))
     ]
+    columns = ["panel", "estimator", "cells", "common_cells", "best_is", "cells_best", "fits", "failed"]
+    columns += ["unconverged", "cells_outside_assumptions"]
     estimates = ["mean", "difference", *(f"exponent_{name}" for name in comparison.exponents)]
     columns += [f"{name}{part}" for name in estimates for part in ("", "_se")]
-    return pd.DataFrame(rows, columns=[*columns, "ratio", "seconds"])
+    return pd.DataFrame(rows, columns=[*columns, "ratio", "seconds", "time_ratio", "note"])
+
+
+def _panel_rows(comparison: Comparison, panel: Panel, runs: pd.DataFrame) -> list[dict[str, Any]]:
+    baseline = runs.loc[runs["estimator"] == comparison.baseline, ["cell", "replicate", "value", "seconds"]]
+    runs = runs.merge(baseline, how="left", on=["cell", "replicate"], suffixes=("", "_baseline"))
+    common = on_common_cells(runs)
+    groups = {str(label): own for label, own in runs.groupby("estimator", sort=False)}
+    notes = {label: _why_not_ranked(panel, label, own) for label, own in groups.items()}
+    ranked = runs[runs["estimator"].map(notes) == ""]
+    wins = cells_best(ranked, panel.standard) if panel.standard else pd.Series(dtype=float)
+    rows = []
+    for label, own in groups.items():
+        done, shared = own.dropna(subset="value"), common[common["estimator"] == label]
+        if shared.empty and not done.empty:
+            notes[label] += " It lacks cells of the mean; see its ratios."
+        row = {"estimator": label, "common_cells": common["cell"].nunique(), "note": notes[label].strip()}
+        row |= {"best_is": f"nearest {panel.target}" if panel.target else panel.standard}
+        row |= {"cells_best": wins.get(label, np.nan), **_counts(own, comparison.assumes.get(label))}
+        rows.append(row | _means(shared) | _ratios(done) | _exponents(comparison.exponents, done))
+    return rows
+
+
+def _why_not_ranked(panel: Panel, label: str, runs: pd.DataFrame) -> str:
+    if runs["was_given_k"].any():
+        return "It was given K."
+    if runs["value"].isna().all():
+        return "No fit gave this metric."
+    if panel.is_about_k and runs["chose_k"].isna().all():
+        return "The store does not say whether it was given K."
+    return "It sees the truth." if label.startswith("oracle-") else ""
 
 
 def _counts(runs: pd.DataFrame, assumes: str | None) -> dict[str, Any]:
     n_cells = runs["cell"].nunique()
-    gaps = (runs["value"] - runs["best"]).groupby(runs["cell"])
     return {
         "cells": n_cells,
-        # Lowest, or within two paired standard errors of the lowest, with no failure.
-        "cells_best": int(((gaps.mean() <= 2 * gaps.sem().fillna(0)) & (gaps.count() == gaps.size())).sum()),
         "fits": len(runs),
         "failed": int((runs["status"] != OK).sum()),
         "unconverged": int((runs["converged"] == 0).sum()),
@@ -96,63 +136,91 @@ def _counts(runs: pd.DataFrame, assumes: str | None) -> dict[str, Any]:
     }
 
 
-def _measures(comparison: Comparison, runs: pd.DataFrame) -> dict[str, float]:
-    done = runs.dropna(subset="value")
-    paired = done.dropna(subset="baseline")
-    means = paired.groupby("cell")[["value", "baseline"]].mean()
-    measures = {"seconds": done["seconds"].mean(), **_exponents(comparison.exponents, done)}
-    if done["cell"].nunique() == runs["cell"].nunique():  # without a whole cell it would mean something else
-        measures["mean"], measures["mean_se"] = _over_cells(done["value"], done["cell"])
-    gaps = paired["value"] - paired["baseline"]
-    measures["difference"], measures["difference_se"] = _over_cells(gaps, paired["cell"])
-    if (means > 0).all(axis=None):
-        measures["ratio"] = np.exp(np.log(means["value"] / means["baseline"]).mean())
-    return measures
-
-
-def _over_cells(values: pd.Series, cells: pd.Series) -> tuple[float, float]:
-    """The mean of the cells' means, and its Monte Carlo standard error."""
-    groups = values.groupby(cells)
-    return groups.mean().mean(), np.sqrt((groups.sem() ** 2).sum(skipna=False)) / (groups.ngroups or np.nan)
-
-
-def _exponents(names: list[str], runs: pd.DataFrame) -> dict[str, float]:
-    """The slopes of one regression on all `names`, where the cells with two or more fits identify them."""
-    cells = [cell for _, cell in runs.groupby("cell") if len(cell) > 1 and cell["value"].mean() > 0]
-    if not (names and cells):
+def _means(runs: pd.DataFrame) -> dict[str, Any]:
+    """Means of the cells' means, with Monte Carlo standard errors. A cell with no value makes them NaN."""
+    if runs.empty:
         return {}
-    design = np.array([[*(np.log(column(name, cell).mean()) for name in names), 1] for cell in cells])
-    try:
-        check_design(design)
-    except ValueError:
+    means = {"seconds": runs.groupby("cell")["seconds"].mean().mean()}
+    for name, values in {"mean": runs["value"], "difference": runs["value"] - runs["value_baseline"]}.items():
+        cells = values.groupby(runs["cell"])
+        means[name] = cells.mean().mean(skipna=False)
+        means[f"{name}_se"] = np.sqrt((cells.sem() ** 2).sum(skipna=False)) / cells.ngroups
+    return means
+
+
+def _ratios(runs: pd.DataFrame) -> dict[str, Any]:
+    """Geometric means over cells of the ratio to the baseline, on the corpora that both fitted."""
+    cells = runs.dropna(subset="value_baseline").groupby("cell")
+    ratios = {}
+    for name, measure in {"ratio": "value", "time_ratio": "seconds"}.items():
+        own, baseline = cells[measure].mean(), cells[f"{measure}_baseline"].mean()
+        if (own > 0).all() and (baseline > 0).all():
+            ratios[name] = np.exp(np.log(own / baseline).mean())
+    return ratios
+
+
+def exponent_contrasts(names: list[str], cells: pd.DataFrame) -> dict[str, Floats]:
+    """The weights on the cells' log means that give each exponent, for those of `names` that are identified.
+
+    An exponent is the slope on what is left of its formula's logarithm once the others are regressed out.
+    """
+    with np.errstate(all="ignore"):
+        logs = {name: np.log(column(name, cells)) for name in names}
+    logs = {name: values for name, values in logs.items() if np.isfinite(values).all()}
+    contrasts = {}
+    for name, own in logs.items():
+        others = np.column_stack([np.ones(len(cells)), *(logs[other] for other in logs if other != name)])
+        rest = own - others @ np.linalg.lstsq(others, own)[0]
+        with suppress(ValueError):
+            check_design(rest[:, None])
+            contrasts[name] = rest / (rest @ rest)
+    return contrasts
+
+
+def _exponents(names: list[str], runs: pd.DataFrame) -> dict[str, Any]:
+    """The slopes of one regression on all `names`, over the cells with two or more fits."""
+    runs = runs[runs.groupby("cell")["value"].transform("size") > 1]
+    cells = runs.groupby("cell")
+    if not names or runs.empty or not (cells["value"].mean() > 0).all():
         return {}
-    estimates = Estimates([estimate_cell(cell[["value"]].to_numpy(), "mean") for cell in cells])
+    estimates = Estimates([estimate_cell(cell[["value"]].to_numpy(), "mean") for _, cell in cells])
     exponents = {}
-    for name, contrast in zip(names, np.linalg.pinv(design), strict=False):
+    for name, contrast in exponent_contrasts(names, cells.mean(numeric_only=True)).items():
         exponents[f"exponent_{name}"] = contrast @ estimates.values
         exponents[f"exponent_{name}_se"] = np.sqrt(contrast**2 @ estimates.variances)
     return exponents
 
 
 def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
-    """`comparison_table` as text, with standard errors in brackets."""
+    """`comparison_table` as text, with standard errors in brackets. Empty columns are left out."""
 
-    def with_error(name: str, style: str) -> list[str]:
-        pairs = zip(table[name], table[f"{name}_se"], strict=True)
-        return ["" if np.isnan(value) else f"{value:{style}} ({error:.2g})" for value, error in pairs]
+    def number(name: str, style: str) -> list[str]:
+        return ["" if np.isnan(value) else format(value, style) for value in table[name]]
+
+    def with_error(name: str, style: str, otherwise: str = "") -> list[str]:
+        pairs = zip(number(name, style), number(f"{name}_se", ".2g"), strict=True)
+        return [f"{value} ({error})" if value and error else value or otherwise for value, error in pairs]
 
     def share(part: str, whole: str) -> list[str]:
-        return [f"{a}/{b}" for a, b in zip(table[part], table[whole], strict=True)]
+        return [a and f"{a}/{b}" for a, b in zip(number(part, ".0f"), table[whole], strict=True)]
 
     text: dict[str, Any] = {"panel": table["panel"], "estimator": table["estimator"]}
-    text |= {"mean (s.e.)": with_error("mean", "#.3g"), "failed": share("failed", "fits")}
+    text["mean (s.e.)"] = with_error("mean", "#.3g")
+    if (table["common_cells"] < table["cells"]).any():
+        text["cells in the mean"] = table["common_cells"].astype(str).where(table["mean"].notna(), "")
+    text["failed"] = share("failed", "fits")
     text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3f")
-    text["ratio"] = ["" if np.isnan(ratio) else f"{ratio:.2f}" for ratio in table["ratio"]]
-    text["best in cells"] = share("cells_best", "cells")
-    text |= {f"exponent of {name}": with_error(f"exponent_{name}", "+.2f") for name in comparison.exponents}
-    text["seconds"] = ["" if np.isnan(seconds) else f"{seconds:.2g}" for seconds in table["seconds"]]
+    text["ratio"] = number("ratio", ".2f")
+    for best in table["best_is"].dropna().unique():
+        text[f"cells where best ({best})"] = np.where(
+            table["best_is"] == best, share("cells_best", "cells"), ""
+        )
+    for name in comparison.exponents:
+        text[f"exponent of {name}"] = with_error(f"exponent_{name}", "+.2f", "not estimable")
+    text |= {"seconds": number("seconds", ".3g"), "time ratio": number("time_ratio", ".3g")}
     if table["unconverged"].any():
         text["unconverged"] = table["unconverged"]
     if comparison.assumes:
         text["cells outside its assumptions"] = share("cells_outside_assumptions", "cells")
-    return pd.DataFrame(text)
+    whole = pd.DataFrame(text | {"note": table["note"]})
+    return whole if whole.empty else whole.loc[:, (whole != "").any()]

@@ -143,9 +143,3 @@ def _by_cell(rows: pd.DataFrame, names: set[str], settings: set[str]) -> pd.Data
 
 def _no_value(claim: Claim) -> ValueError:
     return ValueError(f"{claim.metric} has no value for some fits of {claim.estimator}")
-
-
-def best_in_each_cell(rows: pd.DataFrame) -> pd.DataFrame:
-    """In each cell, the rows of the estimator with the lowest mean `value`."""
-    means = rows.groupby(["cell", "estimator"], as_index=False).agg(mean=("value", "mean")).dropna()
-    return rows.merge(means.sort_values("mean").drop_duplicates("cell")[["cell", "estimator"]])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,10 +10,12 @@ from matplotlib.lines import Line2D
 
 from topicrates.analysis.comparisons import Comparison, Panel, panel_runs
 from topicrates.analysis.figures.style import label_panel, panels, readable, series_style, tidy_log_axis
+from topicrates.analysis.formula import evaluate
+from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
 from topicrates.analysis.results import OK, Results
-from topicrates.analysis.samples import column
 
 LEGEND_INCHES = 2.3
+CATEGORY_WIDTH = 0.5  # the estimators stand side by side in this share of a category's room
 
 
 def draw_comparison(comparison: Comparison, results: Results) -> Figure:
@@ -20,6 +23,8 @@ def draw_comparison(comparison: Comparison, results: Results) -> Figure:
     all_runs = [panel_runs(comparison, panel, results) for panel in comparison.panels]
     shown = pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
     failed = (shown["status"] != OK).groupby(shown["estimator"], sort=False).sum()
+    drawn = pd.concat(all_runs).groupby("estimator")[["value", "was_given_k"]].max()
+    failed = failed.drop(drawn.index[drawn["was_given_k"] & drawn["value"].isna()])
     styles = {str(label): series_style(index) for index, label in enumerate(failed.index)}
     with panels(len(all_runs)) as (figure, all_axes):
         for panel, runs, axes in zip(comparison.panels, all_runs, all_axes, strict=True):
@@ -35,29 +40,52 @@ def draw_comparison(comparison: Comparison, results: Results) -> Figure:
 
 def _draw_panel(axes: Axes, panel: Panel, runs: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> None:
     against = panel.against or "seconds"
-    runs = runs.assign(x=column(against, runs)).dropna(subset="value")
-    title = panel.title
-    if panel.against is None:
-        # One point an estimator is fair only on the cells that all of them ran.
-        counts = runs.groupby("cell")["estimator"].transform("nunique")
-        runs = runs[counts == counts.max()]
-        title += f" ({runs['cell'].nunique()} shared cells)" * (counts.nunique() > 1)
-    label_panel(axes, title, readable(against), readable(panel.metric))
-    if runs.empty:
+    label_panel(axes, panel.title, readable(against), readable(panel.metric))
+    done = runs.assign(x=evaluate(against, runs)).dropna(subset=["value", "x"])
+    if done.empty:
+        reason = "Every estimator was given K" if runs["was_given_k"].any() else "No fit gave this metric"
+        axes.text(0.5, 0.5, reason, ha="center", transform=axes.transAxes)
         return
-    # Cells that share an x are averaged, and the errors of their means add up.
-    x = runs.groupby("cell")["x"].transform("mean").round(12) if panel.against else 0
-    groups = runs.assign(at=x).groupby(["estimator", "at", "cell"], sort=False)
-    cells = groups.agg(x=("x", "mean"), y=("value", "mean"), se=("value", "sem"))
-    for label, own in cells.assign(variance=cells["se"] ** 2).groupby("estimator", sort=False):
-        points = own.groupby("at").agg(
-            x=("x", "mean"), y=("y", "mean"), v=("variance", "mean"), n=("y", "size")
+    is_categorical = done["x"].dtype.kind not in "iuf"
+    if is_categorical:
+        codes, categories = pd.factorize(done["x"])
+        done = done.assign(x=codes)
+        axes.set_xticks(range(len(categories)), map(str, categories), rotation=20, ha="right")
+        axes.set_xlim(-0.5, len(categories) - 0.5)
+    # Cells that share an x make one point, which is fair only if they are the same for every estimator.
+    at = done.groupby("cell")["x"].transform("mean").round(12) if panel.against else 0
+    shown = pd.concat(on_common_cells(part) for _, part in done.assign(at=at).groupby("at"))
+    if panel.against is None and len(shown) < len(done):
+        counts = (
+            f"{shown[name].nunique()} of {done[name].nunique()} {name}s" for name in ("estimator", "cell")
         )
-        bars = (points["v"] / points["n"]) ** 0.5
-        axes.errorbar(points["x"], points["y"], bars, lw=0.8, elinewidth=0.6, **styles[str(label)])
-    axes.set_xscale("log" if cells["x"].min() > 0 else "symlog")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_yscale("log" if cells["y"].min() > 0 else "linear")
+        label_panel(axes, f"{panel.title} ({', '.join(counts)})", axes.get_xlabel(), axes.get_ylabel())
+    points = _points(shown)
+    shifts = (np.arange(len(styles)) - (len(styles) - 1) / 2) * CATEGORY_WIDTH / len(styles) * is_categorical
+    for (label, style), shift in zip(styles.items(), shifts, strict=True):
+        own, line = points[points["estimator"] == label], "none" if is_categorical else "-"
+        axes.errorbar(own["x"] + shift, own["y"], own["se"], ls=line, lw=0.8, elinewidth=0.6, **style)
+    if not is_categorical and not is_yes_or_no(shown["x"]):
+        axes.set_xscale("log" if points["x"].min() > 0 else "symlog")
+        axes.xaxis.set_major_formatter("{x:g}")
+    if is_yes_or_no(shown["value"]):
+        axes.set_ylim(-0.05, 1.05)
+    elif points["y"].min() > 0 and _suits_log_axis(panel, shown["value"]):
+        axes.set_yscale("log")
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "log":
             tidy_log_axis(axis)
+
+
+def _suits_log_axis(panel: Panel, values: pd.Series) -> bool:
+    """Errors do. A metric with a target does not, nor does any other that may be a proportion."""
+    return panel.standard == LOWEST or (panel.target is None and values.max() > 1)
+
+
+def _points(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each estimator and `at`, the mean of the cells' means and its standard error."""
+    groups = runs.groupby(["estimator", "at", "cell"])
+    cells = groups.agg(x=("x", "mean"), y=("value", "mean"), se=("value", "sem"))
+    places = cells.assign(variance=cells["se"] ** 2).groupby(["estimator", "at"])
+    errors = (places["variance"].mean() / places.size()) ** 0.5
+    return places[["x", "y"]].mean().assign(se=errors).reset_index()

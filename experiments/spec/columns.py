@@ -9,9 +9,9 @@ from typing import get_args
 import pandas as pd
 
 from topicrates.analysis.claims import Claim
-from topicrates.analysis.comparisons import Comparison, Panel
+from topicrates.analysis.comparisons import Comparison, Panel, exponent_contrasts
 from topicrates.analysis.designs import find_designs
-from topicrates.analysis.formula import check_names, check_words, names_in, unknown
+from topicrates.analysis.formula import check_names, check_words, evaluate, names_in, unknown
 from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
 from topicrates.analysis.samples import column
@@ -79,11 +79,20 @@ class Columns:
         with _naming(f"comparison {comparison.name}"):
             self._check_labels([comparison.baseline, *comparison.assumes, *(comparison.estimators or [])])
             self._check_names(comparison.formulas)
-            self._check_numeric(comparison.formulas)
+            self._check_numeric(comparison.numeric_formulas)
+            for formula in comparison.formulas:
+                if names_in(formula) <= set(self.cells.columns):
+                    evaluate(formula, self.cells)  # refuses arithmetic on words
             for condition in comparison.assumes.values():
                 check_names(condition, [*self.cells.columns, *PROPERTIES])
-            for panel in comparison.panels:
-                self._select(panel.where)
+            # Exponents of the truth's properties can be checked only once there are rows.
+            names = [name for name in comparison.exponents if names_in(name) <= set(self.cells.columns)]
+            contrasts = [exponent_contrasts(names, self._select(panel.where)) for panel in comparison.panels]
+            for name in sorted(set(names).difference(*contrasts)):
+                raise ValueError(
+                    f"no panel identifies the exponent of {name}: it must be positive, and vary "
+                    "apart from the other exponents' formulas"
+                )
 
     def _check_labels(self, labels: list[str | None]) -> None:
         for label in labels:

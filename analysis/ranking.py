@@ -1,0 +1,79 @@
+"""Fair comparisons between estimators: on which cells, by what standard, and who is best."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from topicrates.analysis.regression import ALPHA
+from topicrates.analysis.samples import column
+
+LOWEST, HIGHEST = "lowest", "highest"
+ERRORS = (
+    *("l1", "l1_svd", "l1_unclipped", "a_max_relative", "a_mean_relative", "w_max", "w_mean"),
+    *("xi_frobenius", "xi_max_scaled", "embedding_max", "embedding_mean", "vertex_max", "sin2_observed"),
+)
+RIGHT_K = [f"{a}=={b}" for k in ("K", "n_topics") for a, b in (("topics_found", k), (k, "topics_found"))]
+# What is best, for the metrics whose meaning we know. They are written without spaces.
+KNOWN_BEST = {
+    **dict.fromkeys([*ERRORS, "seconds"], LOWEST),
+    **dict.fromkeys([*RIGHT_K, "converged"], HIGHEST),
+    "topics_found": "K",
+}
+
+
+def is_yes_or_no(values: pd.Series) -> bool:
+    """Whether the mean of `values` is the proportion of fits in which something happened."""
+    return bool(values.dropna().isin([0, 1]).all())
+
+
+def on_common_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs with a `value` in the largest block of estimators and cells that has no gap.
+
+    The cells that all estimators share would not do: one slow method can leave few of them, or none.
+    """
+    done = runs.dropna(subset="value")
+    cells = {label: frozenset(own) for label, own in done.groupby("estimator", sort=False)["cell"]}
+    candidates = dict.fromkeys(a & b for a in cells.values() for b in cells.values())
+    blocks = {common: [label for label in cells if common <= cells[label]] for common in candidates}
+    if not blocks:
+        return done
+    common = max(blocks, key=lambda common: (len(common) * len(blocks[common]), len(blocks[common])))
+    return done[done["cell"].isin(common) & done["estimator"].isin(blocks[common])]
+
+
+def cells_best(runs: pd.DataFrame, best: str) -> pd.Series:
+    """For each estimator, the number of cells in which it never failed and no rival is clearly better.
+
+    It is empty if there is no contest: fewer than two estimators, or a single replicate.
+    """
+    if runs["estimator"].nunique() < 2 or runs["replicate"].nunique() < 2:
+        return pd.Series(dtype=float)
+    losses = runs.assign(loss=_losses(runs, best))
+    wins = pd.Series(0, runs["estimator"].unique())
+    for _, cell in losses.groupby("cell"):
+        complete = cell.pivot(index="replicate", columns="estimator", values="loss").dropna(axis=1)
+        wins[complete.columns[_is_unbeaten(complete.to_numpy())]] += 1
+    return wins
+
+
+def _losses(runs: pd.DataFrame, best: str) -> pd.Series:
+    """A number for each fit, whose mean is lower for a better estimator."""
+    if best in (LOWEST, HIGHEST):
+        return runs["value"] if best == LOWEST else -runs["value"]
+    gaps = runs["value"] - column(best, runs)
+    if is_yes_or_no(runs["value"]):  # no single fit covers 95% of the time: only the proportion can be near
+        is_low = gaps.groupby([runs["cell"], runs["estimator"]]).transform("mean") < 0
+        return gaps.mask(is_low, -gaps)
+    return gaps.abs()
+
+
+def _is_unbeaten(losses: np.ndarray) -> np.ndarray:
+    """Which columns of replicates x estimators lose no paired t test.
+
+    Testing against the apparent winner alone would ignore that it was picked on the same replicates.
+    Each estimator meets every rival instead, and Bonferroni's correction shares ALPHA among them.
+    """
+    count, size = losses.shape
+    gaps = losses[:, :, None] - losses[:, None, :]
+    critical = stdtrit(count - 1, 1 - ALPHA / max(size - 1, 1))
+    return ~(gaps.mean(axis=0) > critical * gaps.std(axis=0, ddof=1) / np.sqrt(count)).any(axis=1)
