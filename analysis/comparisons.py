@@ -1,6 +1,5 @@
 """Estimators side by side: levels, paired differences, exponents and times."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from topicrates.analysis.claims import Name
 from topicrates.analysis.formula import names_in
 from topicrates.analysis.ranking import HIGHEST, KNOWN_BEST, LOWEST, cells_best, on_common_cells
-from topicrates.analysis.regression import Estimates, Floats, check_design, estimate_cell
+from topicrates.analysis.regression import Estimates, Floats, estimate_cell, has_full_rank
 from topicrates.analysis.results import OK, Results
 from topicrates.analysis.samples import column, runs_where
 
@@ -171,8 +170,7 @@ def exponent_contrasts(names: list[str], cells: pd.DataFrame) -> dict[str, Float
     for name, own in logs.items():
         others = np.column_stack([np.ones(len(cells)), *(logs[other] for other in logs if other != name)])
         rest = own - others @ np.linalg.lstsq(others, own)[0]
-        with suppress(ValueError):
-            check_design(rest[:, None])
+        if has_full_rank(rest[:, None]):
             contrasts[name] = rest / (rest @ rest)
     return contrasts
 

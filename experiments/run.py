@@ -125,8 +125,8 @@ def report_folder(folder: str | Path) -> Report:
 
 
 def report_collection(folder: str | Path) -> list[Report]:
-    """Report on each study stored in a subfolder, then write README.md and index.html about them all."""
-    from topicrates.analysis.pages.overview import FILES, write_overview
+    """Report on each study stored in a subfolder, then write a page on each and a first page on all."""
+    from topicrates.analysis.pages import overview
 
     folder = Path(folder)
     reports = [report_folder(store.parent) for store in folder.glob(f"*/{FILE_NAME}")]
@@ -134,8 +134,12 @@ def report_collection(folder: str | Path) -> list[Report]:
         raise InputError(f"{folder} has no stored results ({FILE_NAME}); run a study first")
     reports.sort(key=lambda report: (report.outputs.order, report.folder))
     parts = [(report.folder.name, (report.folder / MANIFEST).read_text("utf-8")) for report in reports]
-    source = digest([parts, drawing_digest()])
-    publish(folder, Owner("several studies"), FILES, source, partial(write_overview, reports))
+    source = digest([parts, drawing_digest(), overview.template_texts()])
+    owner, first = Owner("several studies"), list(overview.FIRST_PAGES.values())
+    check_folder(folder, owner, first)  # a refusal must leave no pages behind
+    names, write = overview.study_page_names(reports), partial(overview.write_study_pages, reports)
+    publish(folder / overview.STUDY_PAGES, owner, names, source, write)
+    publish(folder, owner, first, source, partial(overview.write_first_pages, reports))
     return reports
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from topicrates.analysis.corpus.figure import write_figure
 from topicrates.analysis.corpus.fit import CONDITIONS, Array, CorpusFit, printable
-from topicrates.analysis.pages.overview import CSS, embedded_image
+from topicrates.analysis.pages.style import CSS, embedded_image
 from topicrates.analysis.tables import write_csv
 
 FILES = ["topics.csv", "weights.csv", "report.html", "report.png", "report.pdf"]
@@ -94,7 +94,7 @@ def _page(fit: CorpusFit, figure: Path) -> str:
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">',
         f'<meta name="viewport" content="width=device-width"><title>{title}</title>',
-        f"<style>{CSS}td:nth-child(n+3) {{ white-space: normal }}</style><h1>{title}</h1>",
+        f"<style>{CSS}</style><h1>{title}</h1>",
         f"<ul>{''.join(f'<li>{escape(fact)}</li>' for fact in _facts(fit))}</ul>",
         f"<h2>Top words</h2>{_table(pd.DataFrame(words))}",
         f"<figure>{embedded_image(figure)}<figcaption>{CAPTION}</figcaption></figure>",

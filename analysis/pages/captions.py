@@ -1,4 +1,4 @@
-"""Figure captions, made from the data."""
+"""Figure captions, made from the data. Each starts with our own words, so none can open a Markdown block."""
 
 import pandas as pd
 
@@ -6,42 +6,49 @@ from topicrates.analysis.comparisons import Comparison
 from topicrates.analysis.figures.findings import x_label, y_label
 from topicrates.analysis.figures.style import readable
 from topicrates.analysis.maps import Map
+from topicrates.analysis.pages.conclusions import counted
 from topicrates.analysis.results import OK, Results
 from topicrates.analysis.samples import runs_where
 from topicrates.analysis.verdicts import Finding
 
 
-def findings_caption(findings: list[Finding]) -> str:
-    """A sentence for each panel, left to right and top to bottom."""
-    numbered = len(findings) > 1
-    panels = [f"({i}) " * numbered + _sentence(finding) for i, finding in enumerate(findings, 1)]
-    return " ".join([*panels, "Bars and brackets are 90% intervals."])
+def findings_caption(findings: list[Finding]) -> list[str]:
+    """A paragraph for each panel, left to right and top to bottom."""
+    if len(findings) == 1:
+        return [_paragraph("The figure", findings[0])]
+    return [_paragraph(f"Panel {number}", finding) for number, finding in enumerate(findings, 1)]
 
 
-def _sentence(finding: Finding) -> str:
+def _paragraph(subject: str, finding: Finding) -> str:
     claim = finding.claim
-    text = f"{claim.name}: {y_label(claim)} against {x_label(claim)}, for {claim.estimator}"
+    sentences = [f"{subject} shows {y_label(claim)} against {x_label(claim)}, for {claim.estimator}."]
     if finding.points is not None:
-        cells, x = finding.points.estimates.cells, finding.points.values(claim.against)
-        text += f", from {x.min():.3g} to {x.max():.3g}"
-        text += f" ({len(cells)} cells of {min(cell.n_replicates for cell in cells)} replicates)"
-    text += f". Claimed {claim.statement}; measured {finding.measured}: {finding.verdict}."
+        counts = finding.points.replicates
+        size = f"{'at least ' * (min(counts) < max(counts))}{counted(min(counts), 'simulation')}"
+        sentences.append(f"Each point summarises {size}, and its bar is a 90% interval.")
+    sentences.append(f"The claim is {claim.statement}, and the measurement is {finding.measured}.")
     if (fit := finding.regression) and fit.lack_of_fit_p < 0.01:
-        text += f" The line misses points by up to {fit.worst_residual:.0%}."
-    return f"{text} {finding.note}." if finding.note else text
+        sentences.append(f"The fit misses some points by up to {fit.worst_residual:.0%}.")
+    if finding.failures_excluded:
+        share = f"{finding.failures_excluded:.1%}"
+        sentences.append(f"The simulations exclude gross failures on more than {share} of corpora.")
+    return " ".join(sentences)
 
 
-def comparison_caption(comparison: Comparison, table: pd.DataFrame) -> str:
-    """`table` is the comparison's `comparison_table`."""
-    counts = f"{table['estimator'].nunique()} estimators on the same corpora"
-    return f"{comparison.title or comparison.name}: {counts}. Bars are standard errors."
+def comparison_caption(comparison: Comparison) -> str:
+    return (
+        f"The estimators side by side: {comparison.title or comparison.name}. A point is a mean over "
+        "corpora that are the same for every estimator, and its bar is one standard error. "
+        f"In the table, ratios are to {comparison.baseline}, and estimators that tie are all counted as best."
+    )
 
 
 def map_caption(diagram: Map, results: Results) -> str:
     runs: pd.DataFrame = runs_where(results.runs, diagram.where, results.properties)
     runs = runs[runs["estimator"] == diagram.estimator]
     return (
-        f"{diagram.title or diagram.name}: means of {' and '.join(map(readable, diagram.metrics))} for "
-        f"{diagram.estimator}, over {runs['cell'].nunique()} cells of {runs['replicate'].nunique()} "
-        f"replicates; {(runs['status'] != OK).sum()} fits failed."
+        f"A phase diagram: {diagram.title or diagram.name}. Colour shows the mean of "
+        f"{' and '.join(map(readable, diagram.metrics))} for {diagram.estimator}, over "
+        f"{counted(runs['replicate'].nunique(), 'simulation')} in each of "
+        f"{counted(runs['cell'].nunique(), 'cell')}. Of these fits, {(runs['status'] != OK).sum()} failed."
     )

@@ -1,0 +1,163 @@
+"""What the verdicts of several studies add up to."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from topicrates.analysis.report import Report
+from topicrates.analysis.verdicts import INCONCLUSIVE, Finding
+
+CONJECTURE = "Conjecture"
+SUPPORTED, CONTRADICTED, UNDECIDED, OPEN = "supported", "contradicted", "undecided", "open"
+FAILING = ("refuted", "violated")
+FIRST_SOURCES = ("Theorem", "Lemma", CONJECTURE)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A finding, with the name of its study's folder."""
+
+    study: str
+    finding: Finding
+
+    @property
+    def is_control(self) -> bool:
+        return self.finding.claim.origin == "control"
+
+    @property
+    def is_on_conjecture(self) -> bool:
+        claim = self.finding.claim
+        return claim.source == CONJECTURE and claim.origin in ("paper", "ours")
+
+    @property
+    def is_the_papers(self) -> bool:
+        return self.finding.claim.origin == "paper" and not self.is_on_conjecture
+
+    @property
+    def title(self) -> str:
+        return self.finding.claim.title or self.finding.claim.name
+
+    @property
+    def summary(self) -> str:
+        """It was written for the expected verdict, so with any other there is none."""
+        return self.finding.claim.summary if self.finding.is_expected else ""
+
+    @property
+    def measurement(self) -> str:
+        quantity = self.finding.claim.quantity
+        return f"{'largest' if quantity == 'tolerance' else quantity} {self.finding.measured}"
+
+    @property
+    def remarks(self) -> str:
+        return "; ".join(filter(None, [self.finding.note, self.finding.advice]))
+
+    @property
+    def outcome(self) -> str:
+        """The verdict, in words that say whether it is good news."""
+        verdict, expected = self.finding.verdict, self.finding.claim.expected
+        if not self.finding.is_expected:
+            return f"{'CONTROL FAILED: ' * self.is_control}{verdict}, but expected: {expected}"
+        if self.is_control:
+            return f"control passed ({verdict}, as it should be)"
+        if self.is_on_conjecture:
+            return f"{verdict} on these designs only"
+        return f"{verdict}, as expected" if verdict in FAILING and not self.is_the_papers else verdict
+
+    @property
+    def status(self) -> str:
+        """What the verdict says of the claim, whatever was expected."""
+        verdict = self.finding.verdict
+        return CONTRADICTED if verdict in FAILING else UNDECIDED if verdict == INCONCLUSIVE else SUPPORTED
+
+    @property
+    def tone(self) -> str:
+        """The class that colours the outcome."""
+        if not self.finding.is_expected:
+            return CONTRADICTED
+        if self.is_control:
+            return SUPPORTED
+        return self.status if self.is_the_papers or self.status == SUPPORTED else OPEN
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """One result of the paper, with the claims that test it."""
+
+    source: str
+    entries: list[Entry]
+
+    @property
+    def status(self) -> str:
+        """One bad verdict outweighs any number of good ones."""
+        if self.source == CONJECTURE:
+            return OPEN
+        statuses = {entry.status for entry in self.entries}
+        return next(status for status in (CONTRADICTED, UNDECIDED, SUPPORTED) if status in statuses)
+
+    @property
+    def tally(self) -> str:
+        if self.status == OPEN:
+            return counted(len(self.entries), "measurement")
+        counts = Counter(entry.finding.verdict for entry in self.entries)
+        return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+    @property
+    def doubts(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_the_papers and entry.status != SUPPORTED]
+
+    @property
+    def studies(self) -> list[str]:
+        return list(dict.fromkeys(entry.study for entry in self.entries))
+
+
+def entries_of(report: Report) -> list[Entry]:
+    return [Entry(report.folder.name, finding) for finding in report.findings]
+
+
+def paper_lines(entries: list[Entry]) -> list[Line]:
+    """A line for each source: theorems, lemmas, the conjecture, then the rest."""
+    sources: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.is_the_papers or entry.is_on_conjecture:
+            sources.setdefault(entry.finding.claim.source or "Other claims", []).append(entry)
+    order = sorted(sources, key=lambda source: ([not source.startswith(s) for s in FIRST_SOURCES], source))
+    return [Line(source, sources[source]) for source in order]
+
+
+def answer(entries: list[Entry]) -> str:
+    """Whether the paper is right or, if no claim is the paper's, whether the verdicts are as expected."""
+    lines = paper_lines(entries)
+    if not lines:
+        return expectations(entries)
+    sources = {s: [line.source for line in lines if line.status == s] for s in (CONTRADICTED, UNDECIDED)}
+    n_claims = sum(entry.is_the_papers for entry in entries)
+    n_held = sum(entry.is_the_papers and entry.status == SUPPORTED for entry in entries)
+    held = f"{n_held} of {counted(n_claims, 'test')} of its claims passed"
+    if any(entry.is_control and not entry.finding.is_expected for entry in entries):
+        opening = "We cannot say, because a control failed"
+    elif sources[CONTRADICTED]:
+        opening = "Not entirely" if n_held else "No"
+    elif sources[UNDECIDED] or not n_claims:
+        opening = "We cannot say yet"
+    else:
+        opening = "Yes, as far as these simulations can tell"
+    doubts = [f"{status.capitalize()}: {', '.join(names)}." for status, names in sources.items() if names]
+    return " ".join([f"{opening}: {held}.", *doubts])
+
+
+def expectations(entries: list[Entry]) -> str:
+    if not entries:
+        return "No claims are made."
+    n_expected = sum(entry.finding.is_expected for entry in entries)
+    return f"{n_expected} of {counted(len(entries), 'claim')} got the expected verdict."
+
+
+def fits(reports: list[Report]) -> str:
+    planned = sum(len(report.results.runs) for report in reports)
+    failed = sum(len(report.results.failures) for report in reports)
+    missing = sum(report.results.n_missing for report in reports)
+    text = f"{failed:,} of {counted(planned - missing, 'fit')} failed."
+    return f"{text} INCOMPLETE: {missing:,} more are missing." if missing else text
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
