@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 from joblib.hashing import NumpyHasher
@@ -97,7 +97,7 @@ class _ContentHasher(NumpyHasher):
 
     def reducer_override(self, value: Any) -> Any:
         # The content goes in the third place, which pickle reads last, so that a function can name itself.
-        if isinstance(value, ModuleType):
+        if isinstance(value, ModuleType | TypeVar) or _is_unnamed_type(value):
             return str, (value.__name__,)
         if isinstance(value, CodeType):
             return str, (), _code_content(value)
@@ -111,10 +111,15 @@ class _ContentHasher(NumpyHasher):
         return NotImplemented
 
 
+def _is_unnamed_type(value: Any) -> bool:
+    """Whether it is one of Python's own types that pickle cannot look up, such as that of None."""
+    return isinstance(value, type) and value.__module__ == "builtins" and not _is_importable(value)
+
+
 def _is_importable(value: Any) -> bool:
     home = sys.modules.get(value.__module__)
     found = reduce(lambda parent, name: getattr(parent, name, None), value.__qualname__.split("."), home)
-    return value.__module__ == "builtins" or (value.__module__ != "__main__" and found is value)
+    return value.__module__ != "__main__" and found is value
 
 
 def _code_content(code: CodeType) -> list[Any]:

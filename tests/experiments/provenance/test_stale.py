@@ -212,13 +212,14 @@ def test_dropping_a_metric_computes_only_the_rows_that_it_failed(tmp_path, capsy
 
 
 NOTEBOOK = """
-import functools, numba
+import dataclasses, functools, numba, typing
 from topicrates.experiments.provenance.digests import object_digest
 SCALE = 1
 @numba.njit
 def kernel(x): return x
-class Mine:
-    size = 3
+@dataclasses.dataclass
+class Mine(typing.Generic[typing.TypeVar("T")]):
+    size: int | None = 3
     @property
     def half(self): return self.size / 2
     def fit(self, counts):
