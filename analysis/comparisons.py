@@ -14,6 +14,7 @@ from topicrates.analysis.results import OK, Results
 from topicrates.analysis.samples import column, runs_where
 
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
+OTHER_CELLS = "It lacks cells of the mean; see its ratios."
 
 
 class Panel(BaseModel):
@@ -106,7 +107,7 @@ def _panel_rows(comparison: Comparison, panel: Panel, runs: pd.DataFrame) -> lis
     for label, own in groups.items():
         done, shared = own.dropna(subset="value"), common[common["estimator"] == label]
         if shared.empty and not done.empty:
-            notes[label] += " It lacks cells of the mean; see its ratios."
+            notes[label] += f" {OTHER_CELLS}"
         row = {"estimator": label, "common_cells": common["cell"].nunique(), "note": notes[label].strip()}
         row |= {"best_is": f"nearest {panel.target}" if panel.target else panel.standard}
         row |= {"cells_best": wins.get(label, np.nan), **_counts(own, comparison.assumes.get(label))}
@@ -202,17 +203,16 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     def share(part: str, whole: str) -> list[str]:
         return [a and f"{a}/{b}" for a, b in zip(number(part, ".0f"), table[whole], strict=True)]
 
+    is_apart = [OTHER_CELLS in note for note in table["note"]]
     text: dict[str, Any] = {"panel": table["panel"], "estimator": table["estimator"]}
-    text["mean (s.e.)"] = with_error("mean", "#.3g")
+    text["mean (s.e.)"] = np.where(is_apart, "not comparable", with_error("mean", "#.3g"))
     if (table["common_cells"] < table["cells"]).any():
         text["cells in the mean"] = table["common_cells"].astype(str).where(table["mean"].notna(), "")
     text["failed"] = share("failed", "fits")
-    text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3f")
+    text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3g")
     text["ratio"] = number("ratio", ".2f")
     for best in table["best_is"].dropna().unique():
-        text[f"cells where best ({best})"] = np.where(
-            table["best_is"] == best, share("cells_best", "cells"), ""
-        )
+        text[f"best or tied ({best})"] = np.where(table["best_is"] == best, share("cells_best", "cells"), "")
     for name in comparison.exponents:
         text[f"exponent of {name}"] = with_error(f"exponent_{name}", "+.2f", "not estimable")
     text |= {"seconds": number("seconds", ".3g"), "time ratio": number("time_ratio", ".3g")}

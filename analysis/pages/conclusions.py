@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import isnan
 
 from topicrates.analysis.report import Report
 from topicrates.analysis.verdicts import INCONCLUSIVE, Finding
@@ -9,7 +10,8 @@ from topicrates.analysis.verdicts import INCONCLUSIVE, Finding
 CONJECTURE = "Conjecture"
 SUPPORTED, CONTRADICTED, UNDECIDED, OPEN = "supported", "contradicted", "undecided", "open"
 FAILING = ("refuted", "violated")
-FIRST_SOURCES = ("Theorem", "Lemma", CONJECTURE)
+PROVED = ("Theorem", "Lemma")
+FIRST_SOURCES = (*PROVED, CONJECTURE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,9 @@ class Entry:
     @property
     def measurement(self) -> str:
         quantity = self.finding.claim.quantity
-        return f"{'largest' if quantity == 'tolerance' else quantity} {self.finding.measured}"
+        if isnan(self.finding.interval.estimate):
+            return self.finding.measured
+        return f"{'largest value' if quantity == 'tolerance' else quantity} {self.finding.measured}"
 
     @property
     def remarks(self) -> str:
@@ -105,6 +109,12 @@ class Line:
         return [entry for entry in self.entries if entry.is_the_papers and entry.status != SUPPORTED]
 
     @property
+    def example(self) -> Entry | None:
+        """A test to show, if the line has nothing else to say."""
+        is_bare = self.status == SUPPORTED and not any(entry.summary for entry in self.entries)
+        return self.entries[0] if is_bare else None
+
+    @property
     def studies(self) -> list[str]:
         return list(dict.fromkeys(entry.study for entry in self.entries))
 
@@ -131,9 +141,12 @@ def answer(entries: list[Entry]) -> str:
     sources = {s: [line.source for line in lines if line.status == s] for s in (CONTRADICTED, UNDECIDED)}
     n_claims = sum(entry.is_the_papers for entry in entries)
     n_held = sum(entry.is_the_papers and entry.status == SUPPORTED for entry in entries)
-    held = f"{n_held} of {counted(n_claims, 'test')} of its claims passed"
+    held = f"{n_held} of {counted(n_claims, 'test')} passed"
+    proved = {line.status for line in lines if line.source.startswith(PROVED)}
     if any(entry.is_control and not entry.finding.is_expected for entry in entries):
         opening = "We cannot say, because a control failed"
+    elif proved == {SUPPORTED} and any(sources.values()):
+        opening = "Its theorems and lemmas pass, but not all its other claims do"
     elif sources[CONTRADICTED]:
         opening = "Not entirely" if n_held else "No"
     elif sources[UNDECIDED] or not n_claims:

@@ -3,7 +3,7 @@
 The first page gives the conclusions. Each study's page lies in STUDY_PAGES, and links to its figures.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ STUDY_PAGES = "study-pages"
 class Exhibit:
     path: Path  # the PNG
     caption: list[str]  # its paragraphs
-    table: pd.DataFrame | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # by panel
 
 
 def template_texts() -> list[str]:
@@ -94,5 +94,8 @@ def _exhibits(report: Report) -> list[Exhibit]:
     exhibits += [Exhibit(folder / f"{m.name}.png", [map_caption(m, results)]) for m in report.outputs.maps]
     for comparison in report.outputs.comparisons:
         table = readable_table(comparison, comparison_table(comparison, results))
-        exhibits.append(Exhibit(folder / f"{comparison.name}.png", [comparison_caption(comparison)], table))
+        tables = {
+            str(title): rows.drop(columns="panel") for title, rows in table.groupby("panel", sort=False)
+        }
+        exhibits.append(Exhibit(folder / f"{comparison.name}.png", [comparison_caption(comparison)], tables))
     return exhibits

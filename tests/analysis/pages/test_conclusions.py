@@ -31,12 +31,12 @@ def page(request, tmp_path):
     ("verdict", "expect", "answer"),
     [
         ("loose", None, "Yes, as far as these simulations can tell: 2 of 2 tests"),
-        ("violated", None, "Not entirely: 1 of 2 tests of its claims passed. Contradicted: Lemma 1."),
+        ("violated", None, "Not entirely: 1 of 2 tests passed. Contradicted: Lemma 1."),
         ("refuted", "refuted", "Contradicted: Lemma 1."),
         (
             "inconclusive",
             "inconclusive",
-            "cannot say yet: 1 of 2 tests of its claims passed. Undecided: Lemma 1.",
+            "cannot say yet: 1 of 2 tests passed. Undecided: Lemma 1.",
         ),
     ],
 )
@@ -47,6 +47,12 @@ def test_the_answer_follows_the_papers_verdicts_whatever_was_expected(page, verd
     )
     assert answer in text
     assert text.rindex("Theorem 1", 0, text.index("Studies")) < text.rindex("Lemma 1")
+
+
+def test_a_fault_elsewhere_is_not_laid_on_the_theorems(page):
+    text = page(finding("holds", "paper", "Theorem 1"), finding("violated", "paper", "Section 4"))
+    assert "lemmas pass, but not all" in text
+    assert "Contradicted: Section 4." in text
 
 
 def test_a_control_passes_by_failing_and_otherwise_voids_the_answer(page):
