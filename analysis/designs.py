@@ -31,15 +31,23 @@ def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Des
     """
     with np.errstate(all="ignore"):
         regressors = np.log([_values(f, points).astype(float) for f in (claim.against, *claim.controls)]).T
-    fixed = list(claim.series) if claim.separate_levels else []
-    numbers = _numbered(fixed, points)
+    forced = claim.series if claim.separate_levels else []
+    numbers = np.zeros(len(points), dtype=np.int64)
+    for formula in forced:
+        numbers = _split(numbers, _values(formula, points))
     check_design(regressors if not np.isfinite(regressors).all() else within(regressors, numbers))
+    fixed = {formula: np.ones(len(points), dtype=bool) for formula in forced}  # at which points
     for formula in [] if claim.separate_levels is False else _candidates(claim, points, settings):
-        finer = _numbered([*fixed, formula], points)
-        if finer.max() > numbers.max() and _still_sweeps(regressors, finer):
-            fixed, numbers = [*fixed, formula], finer
+        finer = _split(numbers, _values(formula, points))
+        is_split = _still_sweeps(regressors, numbers, finer)
+        finer = _split(numbers, np.where(is_split, finer, -1))
+        if is_split.any() and has_full_rank(within(regressors, finer)):
+            fixed[formula], numbers = is_split, finer
     firsts = np.unique(numbers, return_index=True)[1]
-    return Designs(regressors, numbers, labels(fixed, points.iloc[firsts]))
+    parts = [np.where(where[firsts], labels([f], points.iloc[firsts]), "") for f, where in fixed.items()]
+    return Designs(
+        regressors, numbers, [", ".join(filter(None, (p[i] for p in parts))) for i in range(firsts.size)]
+    )
 
 
 def labels(formulas: list[str], points: pd.DataFrame) -> list[str]:
@@ -55,21 +63,18 @@ def _candidates(claim: Claim, points: pd.DataFrame, settings: list[str]) -> list
     return [*claim.series, *sorted(varied, key=lambda name: (counts[name], name in SAMPLE_SIZES))]
 
 
-def _still_sweeps(regressors: Floats, numbers: Ints) -> bool:
-    """Whether at least half of the points lie in designs that x still varies in."""
-    if not has_full_rank(within(regressors, numbers)):
-        return False
-    groups = pd.Series(own_variation(regressors, numbers)).groupby(numbers)
-    spans = (groups.max() - groups.min()).to_numpy()
-    return bool((spans[numbers] >= min(LEAST_SWEEP, np.ptp(regressors[:, 0]) / 2)).mean() >= 0.5)
+def _still_sweeps(regressors: Floats, numbers: Ints, finer: Ints) -> np.ndarray:
+    """A mask of the designs that `finer` divides, leaving most of their points in parts where x varies."""
+    parts = pd.Series(own_variation(regressors, finer)).groupby(finer)
+    is_swept = (parts.max() - parts.min()).to_numpy()[finer] >= min(LEAST_SWEEP, np.ptp(regressors[:, 0]) / 2)
+    sizes = np.bincount(numbers)
+    return (np.bincount(numbers, is_swept) > sizes / 2)[numbers] & (
+        np.bincount(finer)[finer] < sizes[numbers]
+    )
 
 
-def _numbered(formulas: list[str], points: pd.DataFrame) -> Ints:
-    numbers = np.zeros(len(points), dtype=np.int64)
-    for formula in formulas:
-        codes = pd.factorize(_values(formula, points), use_na_sentinel=False)[0]
-        numbers = pd.factorize(numbers * len(points) + codes)[0]
-    return numbers
+def _split(numbers: Ints, values: Any) -> Ints:
+    return pd.factorize(numbers * len(numbers) + pd.factorize(values, use_na_sentinel=False)[0])[0]
 
 
 def _values(formula: str, points: pd.DataFrame) -> Any:

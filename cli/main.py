@@ -115,8 +115,9 @@ def report(folder: Path) -> None:
         if (folder / FILE_NAME).exists():
             click.echo(describe_report(report_folder(folder)))
         else:
+            count = len(report_collection(folder))
             click.echo(
-                f"Wrote README.md and index.html in {folder}: {len(report_collection(folder))} studies"
+                f"Wrote README.md and index.html in {folder}: {count} {'study' if count == 1 else 'studies'}"
             )
 
 

@@ -36,6 +36,13 @@ def test_designs_whose_slopes_only_average_to_the_claim_refute_it():
     assert (found.verdict, "with n_words = " in found.note) == ("refuted", True)
 
 
+def test_each_design_can_sweep_a_setting_of_its_own():
+    by_docs = curves("p / n", sizes=[100, 300, 1000, 3000], frequencies=["flat"])
+    by_words = curves("n / p", sizes=[100], n_words=[3, 10, 30, 100], frequencies=["zipf"])
+    found = finding(pd.concat([by_docs, by_words.assign(cell=by_words["cell"] + 4)]), slope=1.0)
+    assert (found.regression.designs.max() + 1, found.verdict) == (2, "refuted")
+
+
 def test_settings_that_grow_together_are_one_sweep():
     runs = curves("1").assign(
         n_words=lambda r: r["n_docs"] ** 0.5, l1=lambda r: r["l1"] * r["n_docs"] ** -0.25
