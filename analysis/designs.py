@@ -32,7 +32,7 @@ def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Des
     with np.errstate(all="ignore"):
         regressors = np.log([_values(f, points).astype(float) for f in (claim.against, *claim.controls)]).T
     forced = claim.series if claim.separate_levels else []
-    numbers = np.zeros(len(points), dtype=np.int64)
+    numbers: Ints = np.zeros(len(points), dtype=np.int64)
     for formula in forced:
         numbers = _split(numbers, _values(formula, points))
     check_design(regressors if not np.isfinite(regressors).all() else within(regressors, numbers))
