@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from topicrates.analysis.points import column, series_labels
+from topicrates.analysis.claims import HOLDING
+from topicrates.analysis.designs import labels
+from topicrates.analysis.samples import column
 from topicrates.experiments import load_study
 from topicrates.experiments.spec.study import shipped_studies
 from topicrates.simulate import Population, assumption_margins, draw_truth
@@ -49,7 +51,7 @@ def test_the_papers_bounds_are_judged_as_bounds_on_cells_that_meet_its_assumptio
         assert len(chosen) >= 3, claim.name
         assert chosen[["a3_size", "a3_signal"]].min(axis=None) >= 1, claim.name
         # The other assumptions name no constants. Theirs must not drift along a curve.
-        for _, curve in chosen.groupby(np.array(series_labels(claim, chosen))):
+        for _, curve in chosen.groupby(np.array(labels(claim.series, chosen))):
             constants = curve[["a1_rarest", "a2_balance", "a2_overlap", "a3_lengths"]]
             assert (constants.max() < 2 * constants.min()).all(), claim.name
 
@@ -61,5 +63,5 @@ def test_committed_verdicts_are_the_expected_ones(name):
     assert list(table["claim"]) == [claim.name for claim in claims]
     assert list(table["expected"]) == [claim.expected for claim in claims]
     for claim, verdict in zip(claims, table["verdict"], strict=True):
-        accepted = ("holds", "tight", "loose") if claim.expected == "holds" else (claim.expected,)
+        accepted = HOLDING if claim.expected == "holds" else (claim.expected,)
         assert verdict in accepted, claim.name
