@@ -93,15 +93,20 @@ class Estimates:
         """
         points = np.arange(self.values.size) if points is None else points
         cells, firsts = np.unique(self._cell_of[points], return_index=True)
-        shares = np.add.reduceat(contrast**2 * self.variances[points], firsts)
+        covariances = contrast * self.variances[points]  # of each point with the result
         ends = np.append(firsts[1:], points.size)
         for i in np.flatnonzero(ends - firsts > 1):  # where points are correlated
             part = slice(firsts[i], ends[i])
             spread = self.cells[cells[i]].spread[:, points[part] - self.starts[cells[i]]]
-            shares[i] = ((spread @ contrast[part]) ** 2).sum()
-        estimate = float(contrast @ self.values[points])
-        half = float(stdtrit(self.freedom(shares, cells), 1 - alpha) * np.sqrt(shares.sum()))
-        return Interval(estimate, estimate - half, estimate + half)
+            covariances[part] = spread.T @ (spread @ contrast[part])
+        shares = np.maximum(np.add.reduceat(contrast * covariances, firsts), 0)
+        estimate, variance = float(contrast @ self.values[points]), shares.sum()
+        half = float(stdtrit(self.freedom(shares, cells), 1 - alpha) * np.sqrt(variance))
+        # The log of a mean is too low by half its variance, and a sample that misses the tail understates
+        # its spread. One end allows for both, as for lognormal errors. In a slope they mostly cancel.
+        tail = ndtri(alpha) ** 2 * contrast @ covariances**2 / (variance or 1)
+        skew = float(contrast @ self.variances[points] + tail) / 2
+        return Interval(estimate, estimate - half + min(skew, 0), estimate + half + max(skew, 0))
 
     def half_widths(self, alpha: float = ALPHA) -> Floats:
         """Half the width of each point's own interval."""

@@ -14,7 +14,7 @@ from topicrates.analysis.designs import Designs, find_designs
 from topicrates.analysis.failures import largest_share
 from topicrates.analysis.points import Points, gather_points
 from topicrates.analysis.proportions import proportion_interval
-from topicrates.analysis.regression import Estimates, Interval, Regression, regress, within
+from topicrates.analysis.regression import ALPHA, Estimates, Interval, Ints, Regression, regress, within
 from topicrates.analysis.results import MISSING, OK, Results
 from topicrates.analysis.samples import select_runs, shortfall
 
@@ -208,24 +208,15 @@ def _is_bend(stretch: Stretch, margin: Margin) -> bool:
 
 
 def _level(claim: Claim, estimates: Estimates) -> Interval:
-    def each_point(alpha: float) -> list[Interval]:
-        return list(map(_unlogged, estimates.values, estimates.half_widths(alpha), estimates.variances))
+    size = estimates.values.size
+
+    def level(points: Ints, alpha: float) -> Interval:
+        logs = estimates.interval(np.full(points.size, 1 / points.size), points, alpha)
+        return Interval(*np.exp([logs.estimate, logs.low, logs.high]).tolist())
 
     if claim.every_cell:
-        return worst_point(each_point, margin_of(claim))
-    logs = estimates.interval(np.full(estimates.values.size, 1 / estimates.values.size))
-    return _unlogged(logs.estimate, logs.high - logs.estimate, estimates.variances.mean())
-
-
-def _unlogged(estimate: float, half: float, cell_variance: float) -> Interval:
-    """A level's interval, with its top raised for errors as skewed as lognormal ones.
-
-    The log of a cell's mean is too low by half its variance, and a sample that misses the tail also
-    understates its spread. In a slope both cancel between the cells.
-    """
-    return Interval(
-        *np.exp([estimate, estimate - half, estimate + half + (cell_variance + half**2) / 2]).tolist()
-    )
+        return worst_point(lambda alpha: [level(np.array([i]), alpha) for i in range(size)], margin_of(claim))
+    return level(np.arange(size), ALPHA)
 
 
 def _proportion(claim: Claim, points: Points) -> Interval:

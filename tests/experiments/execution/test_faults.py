@@ -175,7 +175,7 @@ def test_a_store_of_format_1_opens_whole_and_a_changed_digit_is_seen(tmp_path):
     report = report_folder(tmp_path)
     assert report.results.runs["status"].str[:5].value_counts().to_dict() == {"ok": 9, "error": 3}
     assert len(report.results.tables["by_frequency"]) == 48
-    assert report.findings[0].measured == "0.510 [0.461, 0.559]"
+    assert report.findings[0].measured == "0.510 [0.461, 0.560]"
     path.write_bytes(path.read_bytes().replace(b'"l1": 0.', b'"l1": 1.'))
     with pytest.raises(InputError, match="damaged"):
         report_folder(tmp_path)
