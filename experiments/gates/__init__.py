@@ -1,0 +1,1 @@
+"""The checks that users put in their own test suites."""
