@@ -9,4 +9,6 @@ from .run import run_study as run_study
 from .sizing import documents_needed as documents_needed
 from .spec.study import Study as Study
 from .spec.study import load_study as load_study
+from .testing import assert_no_worse as assert_no_worse
 from .testing import assert_rate as assert_rate
+from .testing import record_errors as record_errors

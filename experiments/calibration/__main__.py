@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from topicrates.experiments.calibration import verdicts
+from topicrates.experiments.calibration import gates, verdicts
 
 if __name__ == "__main__":
-    tables = Path(sys.argv[1])
+    tables, pools = map(Path, sys.argv[1:])
     tables.mkdir(parents=True, exist_ok=True)
-    sys.exit(0 if verdicts.calibrate(tables) else 1)
+    sys.exit(0 if all([verdicts.calibrate(tables), gates.calibrate(tables, pools)]) else 1)

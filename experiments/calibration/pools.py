@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from topicrates.estimators import TopicScore
 from topicrates.experiments.calibration import mutation
-from topicrates.experiments.gates.designs import REPLICATES, SEED, designs_with
+from topicrates.experiments.gates.designs import REPLICATES, SEED, grid_with
 
 EFFECT_REPLICATES = 6  # beyond those that the gates see
 QUIET_SEED = 102  # neither the gates' own, nor the one behind gate.toml's levels
@@ -67,5 +67,5 @@ def pool_studies(faults: list[Fault]) -> dict[str, dict[str, Any]]:
         "quiet": (honest, ["l1", "l1_predicted", "xi_frobenius"], QUIET_SEED, 4 * REPLICATES),
         "equal": (equals, ["l1"], QUIET_SEED, 4 * REPLICATES),
     }
-    keys, grid = ("estimators", "metrics", "seed", "replicates"), list(designs_with({}).values())
+    keys, grid = ("estimators", "metrics", "seed", "replicates"), grid_with({})
     return {name: dict(zip(keys, pool, strict=True), name=name, grid=grid) for name, pool in pools.items()}

@@ -2,26 +2,31 @@
 
 from typing import Any
 
-Designs = dict[str, dict[str, Any]]
+import pandas as pd
 
-SHARED: dict[str, Any] = {"n_words": 200, "tokens_per_word": [200, 600, 1800, 5400]}
-DESIGNS: Designs = {
-    "flat": {"n_topics": 3, "doc_length": 100, "frequencies": "flat", "lengths": "equal"},
-    "short": {"n_topics": 3, "doc_length": 20, "frequencies": "zipf", "lengths": "equal"},
-    "long": {"n_topics": 4, "doc_length": 400, "frequencies": "zipf", "lengths": "equal"},
-    "unequal": {"n_topics": 2, "doc_length": 100, "frequencies": "zipf", "lengths": "lognormal"},
-    "by-topic": {"n_topics": 3, "doc_length": 100, "frequencies": "zipf", "lengths": "by-topic"},
-}
+from topicrates.simulate.model import READ_BY
+
 SEED, REPLICATES = 1, 10
+SHARED: dict[str, Any] = {"n_words": 200, "tokens_per_word": [200, 600, 1800, 5400]}
+DESIGNS: list[dict[str, Any]] = [
+    {"n_topics": 3, "doc_length": 100, "frequencies": "flat", "lengths": "equal"},
+    {"n_topics": 3, "doc_length": 20, "frequencies": "zipf", "lengths": "equal"},
+    {"n_topics": 4, "doc_length": 400, "frequencies": "zipf", "lengths": "equal"},
+    {"n_topics": 2, "doc_length": 100, "frequencies": "zipf", "lengths": "lognormal"},
+    {"n_topics": 3, "doc_length": 100, "frequencies": "zipf", "lengths": "by-topic"},
+]
+WORDING = {"n_topics": "K = {}", "doc_length": "N = {}", "frequencies": "{} words", "lengths": "{} lengths"}
 
 
-def designs_with(model: dict[str, Any]) -> Designs:
-    """The designs, with the settings of `model` in place of their own. Of equal ones, the first stays."""
-    shared = {
-        name: value for name, value in SHARED.items() if name != "tokens_per_word" or "n_docs" not in model
-    }
-    designs: Designs = {}
-    for name, own in DESIGNS.items():
-        if (settings := shared | own | model) not in designs.values():
-            designs[name] = settings
-    return designs
+def grid_with(model: dict[str, Any]) -> list[dict[str, Any]]:
+    """The designs as a study's grid. Each setting of `model` takes the place of theirs."""
+    replaced = {"tokens_per_word"} if "n_docs" in model else set()
+    if isinstance(family := model.get("topics"), str) and family not in READ_BY["frequencies"]["topics"]:
+        replaced.add("frequencies")
+    return [{k: v for k, v in (SHARED | own).items() if k not in replaced} | model for own in DESIGNS]
+
+
+def with_designs(runs: pd.DataFrame) -> pd.DataFrame:
+    """`runs`, with the name of each row's design in the column `design`."""
+    parts = [runs[name].map(wording.format) for name, wording in WORDING.items() if name in runs]
+    return runs.assign(design=[", ".join(row) for row in zip(*parts, strict=True)])
