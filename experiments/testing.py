@@ -79,10 +79,10 @@ def assert_no_worse(
     jobs: int = -1,
     **model: Any,
 ) -> Ratio:
-    """Raise AssertionError unless the l1 error is at most 1 + margin times the baseline's, on the same corpora.
+    """Raise AssertionError unless the l1 error is at most 1 + margin times the baseline's.
 
     `baseline` is another estimator, or the path of a file that `record_errors` wrote with the same keywords.
-    The ratio is printed.
+    Both see the same corpora. The ratio is printed.
     """
     __tracebackhide__ = True
     _check_positive(margin=margin)
