@@ -12,7 +12,7 @@ DESIGNS: list[dict[str, Any]] = [
     {"n_topics": 3, "doc_length": 100, "frequencies": "flat", "lengths": "equal"},
     {"n_topics": 3, "doc_length": 20, "frequencies": "zipf", "lengths": "equal"},
     {"n_topics": 4, "doc_length": 400, "frequencies": "zipf", "lengths": "equal"},
-    {"n_topics": 2, "doc_length": 100, "frequencies": "zipf", "lengths": "lognormal"},
+    {"n_topics": 3, "doc_length": 100, "frequencies": "zipf", "lengths": "bounded"},
     {"n_topics": 3, "doc_length": 100, "frequencies": "zipf", "lengths": "by-topic"},
 ]
 WORDING = {"n_topics": "K = {}", "doc_length": "N = {}", "frequencies": "{} words", "lengths": "{} lengths"}

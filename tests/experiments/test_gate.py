@@ -14,6 +14,7 @@ from topicrates.analysis.claims import Claim
 from topicrates.estimators import TopicScore
 from topicrates.experiments import InputError, assert_no_worse, assert_rate, load_study, record_errors
 from topicrates.experiments.gates.designs import REPLICATES, SEED, grid_with, with_designs
+from topicrates.experiments.gates.records import read_record, recorded_errors, write_record
 from topicrates.experiments.gates.rules import judge_rate, judge_ratio
 
 ONE_DESIGN = {"n_topics": 3, "doc_length": 100, "frequencies": "zipf", "lengths": "equal"}
@@ -76,7 +77,7 @@ def test_each_limit_of_the_rate_names_the_design_that_breaks_it(runs):
     ],
 )
 def test_the_margin_of_a_ratio(everywhere, in_one, noise, passes, runs, rng):
-    factor = everywhere * np.where(runs["n_topics"] == 2, in_one, 1) * rng.lognormal(0, noise, len(runs))
+    factor = everywhere * np.where(runs["n_topics"] == 4, in_one, 1) * rng.lognormal(0, noise, len(runs))
     assert (not judge_ratio(runs.assign(l1=runs["l1"] * factor), runs["l1"].to_numpy(), 0.05)[1]) == passes
 
 
@@ -122,27 +123,33 @@ def test_a_rare_exception_fails_and_replays():
     assert "ArithmeticError: unlucky" in replayed(failure).stderr
 
 
-def test_a_record(tmp_path):
-    path = tmp_path / "errors.json"
+def test_losing_a_quarter_of_the_documents_fails_against_a_record(tmp_path):
+    path, sound = tmp_path / "errors.json", {"name": "topic-score", "vertex_hunter": "pp-spa"}
     with pytest.raises(InputError, match="record_errors"):
-        assert_no_worse(keeping(1), str(path), **SMALL)
-    record_errors(keeping(1), path, **SMALL)
-    assert assert_no_worse(keeping(1), path, **SMALL).interval.high == pytest.approx(1, abs=1e-5)
+        assert_no_worse(sound, str(path), **SMALL)
+    record_errors(sound, path, **SMALL)
     with pytest.raises(AssertionError, match="over the margin"):
         assert_no_worse(keeping(0.75), path, **SMALL)
-    for change, cause in [({"seed": 2}, "seed = 1, not 2"), ({"n_words": 99}, "other designs")]:
-        with pytest.raises(InputError, match=cause):
-            assert_no_worse(keeping(1), path, **SMALL, **change)
-    record = json.loads(path.read_text())
-    record["cells"][1]["corpora"] = record["cells"][0]["corpora"]
-    path.write_text(json.dumps(record))
+
+
+def test_a_record_fits_only_its_own_corpora(runs, tmp_path):
+    path, settings = tmp_path / "errors.json", {"grid": grid_with({})}
+    study, runs = load_study(settings), runs.assign(corpus_mark=runs.index)
+    write_record(path, study, runs)
+    record = read_record(path, study)
+    np.testing.assert_allclose(recorded_errors(record, path, runs), runs["l1"], rtol=1e-5)
     with pytest.raises(InputError, match="other corpora"):
-        assert_no_worse(keeping(1), path, **SMALL)
-    record["cells"][0]["errors"].pop()
-    for text in json.dumps(record), "[]", '{"format": 1', '{"cells": [{"x": 1}]}':
+        recorded_errors(record, path, runs.assign(corpus_mark=runs["corpus_mark"].replace(77, 0)))
+    changes = {"seed = 1, not 2": {"seed": 2}, "other designs": {"grid": grid_with({"n_words": 99})}}
+    for cause, change in changes.items():
+        with pytest.raises(InputError, match=cause):
+            read_record(path, load_study(settings | change))
+    shortened = json.loads(path.read_text())
+    shortened["cells"][0]["errors"].pop()
+    for text in json.dumps(shortened), "[]", '{"format": 1', '{"cells": [{"x": 1}]}':
         path.write_text(text)
         with pytest.raises(InputError, match="not a record"):
-            assert_no_worse(keeping(1), path, **SMALL)
+            read_record(path, study)
 
 
 @pytest.mark.parametrize("bad", [{"margin": np.nan}, {"margin": -1}, {"replicates": 1}, {"n_wordz": 5}])
