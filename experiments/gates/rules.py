@@ -1,6 +1,7 @@
 """What the gates make of one estimator's rows. docs/gate.md gives the rules and their calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from topicrates.experiments.gates.designs import with_designs
 
 MARGIN = 0.05
 MAX_EXCESS = 1.3  # Topic-SCORE's vertices cost it up to 1.2, and half the documents would cost 1.41
+# Both are multiples of a cell's median error. Sound code gives twice that now and then, which the judge
+# would take for a gross failure. So the slope is of capped errors, and useless fits have their own rule.
+CAP, USELESS = 1.4, 4
 DESIGN_MARGINS = 2  # one design has a fifth of the fits, and so about twice the standard error
 
 
@@ -69,13 +73,19 @@ def judge_rate(
     results: Results, claim: Claim, max_level: float | None, max_excess: float | None
 ) -> tuple[Rate, list[Problem]]:
     """Judge successful fits by the claim on their slope, and by the two limits on their level."""
-    finding, runs = judge(claim, results), with_designs(results.runs)
+    runs = with_designs(results.runs)
+    medians = runs.groupby("cell")["l1"].transform("median")
+    finding = judge(claim, replace(results, runs=runs.assign(l1=runs["l1"].clip(upper=CAP * medians))))
     x = pd.Series(evaluate(claim.against, runs), runs.index)
     level, levels = ratios(runs, x**claim.target)
     excesses = ratios(runs, runs["l1_predicted"])[1]
     slopes = {name: _slope(x[rows.index], rows) for name, rows in runs.groupby("design", sort=False)}
     table = pd.DataFrame({"slope": slopes, "level": _estimates(levels), "excess": _estimates(excesses)})
-    found = {}
+    found: dict[str, Any] = {}
+    for design, count in runs["design"][runs["l1"] > USELESS * medians].value_counts().items():
+        found[f"with {design}, {count} of the fits had over {USELESS} times their cell's median error"] = (
+            design
+        )
     if not finding.is_expected:
         design = (table["slope"] - claim.target).abs().fillna(0).idxmax()
         found[f"the slope is {finding.verdict}, and is farthest off with {design}"] = design
@@ -97,12 +107,12 @@ def judge_ratio(runs: pd.DataFrame, baseline: np.ndarray, margin: float) -> tupl
     reference = pd.Series(baseline, runs.index)
     whole, designs = ratios(runs, reference)
     table = pd.DataFrame.from_dict({name: vars(ratio) for name, ratio in designs.items()}, orient="index")
-    found = {}
+    found: dict[str, Any] = {}
     for design, ratio in sorted(designs.items(), key=lambda item: -item[1].estimate):
         if ratio.low > 1 + margin or ratio.high > 1 + DESIGN_MARGINS * margin:
             found[f"with {design}, {_against_margin(ratio, margin)}"] = design
     if whole.high > 1 + margin:
-        design = table["estimate"].idxmax()
+        design = str(table["estimate"].idxmax())
         found[f"over all designs, {_against_margin(whole, margin)}; it is worst with {design}"] = design
     return Ratio(whole, table.rename(columns={"estimate": "ratio"})), _problems(found, runs, reference)
 
@@ -139,7 +149,7 @@ def _problems(found: dict[str, str], runs: pd.DataFrame, reference: pd.Series) -
 
 
 def _slope(x: pd.Series, rows: pd.DataFrame) -> float:
-    means = np.log(pd.DataFrame({"x": x, "y": rows["l1"]}).groupby(rows["cell"]).mean())
+    means = pd.DataFrame({"x": x, "y": rows["l1"]}).groupby(rows["cell"]).mean().apply(np.log)
     return np.polyfit(means["x"], means["y"], 1)[0] if means["x"].nunique() > 1 else np.nan
 
 

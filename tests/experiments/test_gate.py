@@ -81,6 +81,15 @@ def test_the_margin_of_a_ratio(everywhere, in_one, noise, passes, runs, rng):
     assert (not judge_ratio(runs.assign(l1=runs["l1"] * factor), runs["l1"].to_numpy(), 0.05)[1]) == passes
 
 
+def test_the_rate_allows_one_poor_fit_but_no_useless_one(runs):
+    def with_one_times(factor):
+        return runs.assign(l1=runs["l1"] * np.where(runs.index == 3, factor, 1))
+
+    assert rate_problems(with_one_times(2)) == []
+    [problem] = rate_problems(with_one_times(5), max_excess=None)
+    assert problem.fit.name == 3
+
+
 def test_one_useless_answer_is_the_fit_to_replay(runs):
     faulty = runs.assign(l1=runs["l1"].mask(runs.index == 77, 2.0))
     assert judge_ratio(faulty, runs["l1"].to_numpy(), 0.05)[1][0].fit.name == 77
