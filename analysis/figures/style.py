@@ -81,7 +81,7 @@ def panels(count: int) -> Iterator[tuple[Figure, list[Axes]]]:
 
 
 def label_panel(axes: Axes, title: str, x_label: str, y_label: str) -> None:
-    axes.set_title(textwrap.fill(title, 50), loc="left")
+    axes.set_title(textwrap.fill(title, 46), loc="left")
     axes.set_xlabel(x_label)
     axes.set_ylabel(textwrap.fill(y_label, 42))
 
