@@ -98,7 +98,7 @@ def analysis() -> pd.DataFrame:
     }
     with tempfile.TemporaryDirectory() as folder:
         report = run_study("gate", folder)
-        work["The gate's tables and six-panel figure"] = partial(report.write, Path(folder))
+        work["The gate's tables and figure"] = partial(report.write, Path(folder))
         return pd.DataFrame(
             [(name, f"{seconds(step):.2g}") for name, step in work.items()], columns=["what", "seconds"]
         )
