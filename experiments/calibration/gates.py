@@ -70,10 +70,10 @@ def false_alarm_table(
     for _ in range(n_sets):
         sound, pair = (_subset(pool.runs, rng) for pool in (quiet, equal))
         rows += [[RATE, label, rate_alarm(replace(quiet, runs=_rows(sound, label)))] for label in HONEST]
-        rows.append(
-            [NO_WORSE, "equal estimators", no_worse_alarm(_rows(pair, "stream 0"), _rows(pair, "stream 1"))]
-        )
+        rows.append(_equal_row(pair))
         rows.append([SLOPES, "both of its estimators", slopes_alarm(replace(quiet, runs=sound), claims)])
+    # This gate's false alarms are not so rare, and it is quick: more sets tell whether they are under 1%.
+    rows += [_equal_row(_subset(equal.runs, rng)) for _ in range(4 * n_sets)]
     groups = pd.DataFrame(rows, columns=["gate", "tried on", "alarm"]).groupby(
         ["gate", "tried on"], sort=False
     )
@@ -121,6 +121,10 @@ def calibrate(folder: Path, pool_folder: Path) -> bool:
         fault_table(faults, pools["honest"], pools["faulty"], claims),
         false_alarm_table(pools["quiet"], pools["equal"], claims, np.random.default_rng(0)),
     )
+
+
+def _equal_row(pair: pd.DataFrame) -> list[object]:
+    return [NO_WORSE, "equal estimators", no_worse_alarm(_rows(pair, "stream 0"), _rows(pair, "stream 1"))]
 
 
 def _harm(runs: pd.DataFrame, sound: pd.Series) -> float:
