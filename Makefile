@@ -45,5 +45,5 @@ install: .venv/installed
 # A strict editable install links each file, so a new file (a changed folder) needs a new install.
 .venv/installed: pyproject.toml $(shell find $(SOURCES) -type d -not -path '*/__pycache__*')
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev,anchortopics,dask,gibbs,sotu]" --config-settings editable_mode=strict
+	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev,anchortopics,dask,excel,gibbs,h5ad,parquet,sotu]" --config-settings editable_mode=strict
 	touch $@

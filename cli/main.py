@@ -167,12 +167,18 @@ def new(name: Path, shipped: str | None) -> None:
 @click.option("--rows", type=click.Choice(["documents", "words"]), help="What the rows of a table are.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not a word; - for none.")
 @click.option("--vocabulary", type=Path, metavar="FILE", help="The words, one a line.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of the text files.")
+@click.option("--text-column", metavar="COLUMN", help="The column of a table that holds the texts.")
+@click.option("--columns", nargs=3, metavar="DOC WORD COUNT", help="The columns of a long table.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--stop-words", metavar="english|FILE", help="Words of a text to leave out.")
+@click.option("--min-count", type=click.IntRange(1), metavar="N", help="Leave out a text's rarer words.")
 def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
     """Fit CORPUS: write topics.csv, weights.csv and a report."""
     with plain_errors():
         from topicrates.experiments import fit_corpus
 
-        finish(fit_corpus(corpus, n_topics, out, **options))
+        finish(fit_corpus(corpus, n_topics, out, progress=True, **options))
 
 
 @main.command()

@@ -1,17 +1,20 @@
 """What every corpus reader shares: the result, opening files, and the check on sizes."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, cast
 
 import numpy as np
 from scipy.sparse import csr_array
+from tqdm import tqdm
 
 from topicrates.simulate.model import MAX_DOCS, MAX_WORDS
 
@@ -19,6 +22,25 @@ Rows = Literal["documents", "words"]
 
 MAX_ENTRIES = 1_000_000_000
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# No codec decodes to a lone surrogate, so it can mark the place where decoding failed.
+_UNDECODED = "\udfff"
+codecs.register_error("topicrates.mark", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read a corpus. Each is the flag of `fit` with the same name."""
+
+    rows: Rows | None = None
+    ignore: Sequence[str] = ()
+    vocabulary: list[str] | None = None  # the words themselves
+    encoding: str = "utf-8"
+    text_column: str | None = None
+    columns: Sequence[str] | None = None  # of a long table: document, word, count
+    sheet: str | None = None
+    stop_words: str | Path | None = None
+    min_count: int | None = None
+    progress: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,15 +59,41 @@ def plain_name(path: Path) -> Path:
 
 
 @contextmanager
-def opened(path: Path, mode: str = "rt") -> Iterator[IO[Any]]:
-    """Open a file, compressed or not. A failure to read it becomes a ValueError."""
-    opener = OPENERS.get(path.suffix.lower(), open)
+def opened(
+    path: Path, encoding: str | None = "utf-8", progress: bool = False, errors: str | None = None
+) -> Iterator[IO[Any]]:
+    """Open a file, compressed or not, as text, or as bytes if `encoding` is None. Failures are ValueErrors.
+
+    With `progress`, a read that takes over a second shows a bar on a terminal.
+    """
     try:
-        with opener(path, mode, encoding="utf-8-sig" if mode == "rt" else None) as stream:
+        with ExitStack() as stack:
+            bar = tqdm(
+                desc=f"Reading {path.name}",
+                total=path.stat().st_size,
+                unit="B",
+                unit_scale=True,
+                delay=1,
+                leave=False,
+                disable=None if progress else True,
+            )
+            stream: Any = stack.enter_context(io.BufferedReader(_Metered(path, stack.enter_context(bar))))
+            if opener := OPENERS.get(path.suffix.lower()):
+                stream = stack.enter_context(opener(stream))
+            if encoding:
+                codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+                stream = stack.enter_context(io.TextIOWrapper(stream, codec, errors))
             yield stream
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
+        if errors:
+            raise ValueError(
+                f"{path.name} is not {encoding} text ({error}): pass another --encoding"
+            ) from error
+        with opened(path, encoding, errors="topicrates.mark") as stream:
+            line = next((number for number, line in enumerate(stream, 1) if _UNDECODED in line), 1)
         raise ValueError(
-            f"{path.name} is not UTF-8 text: save it as UTF-8 (in Excel, 'CSV UTF-8')"
+            f"line {line} of {path.name} is not {str(encoding).upper()} text: pass its encoding, such as "
+            "--encoding cp1252 for Western European text from Windows, or save it as UTF-8"
         ) from error
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{path.name} is truncated or damaged ({error})") from error
@@ -53,9 +101,22 @@ def opened(path: Path, mode: str = "rt") -> Iterator[IO[Any]]:
         raise ValueError(f"cannot read {path.name}: {error.strerror or error}") from error
 
 
-def read_lines(path: Path) -> list[str]:
+class _Metered(io.FileIO):
+    """A file that moves a progress bar as it is read."""
+
+    def __init__(self, path: Path, bar: tqdm) -> None:
+        super().__init__(path)
+        self.bar = bar
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer) or 0
+        self.bar.update(size)
+        return size
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """The lines of a list of names, without any empty ones at its end."""
-    with opened(path) as stream:
+    with opened(path, encoding) as stream:
         return [line.strip() for line in stream.read().rstrip().split("\n")]
 
 

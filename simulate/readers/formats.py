@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from topicrates.simulate.readers.base import (
     Documents,
+    Options,
     Rows,
     check_size,
     listed,
@@ -22,16 +23,17 @@ from topicrates.simulate.readers.text import read_sotu, read_text
 
 __all__ = ["FORMATS", "Documents", "read_corpus"]
 
-# Each format, with the options that apply to it.
-FORMATS = {
-    "uci": ("--vocabulary",),
-    "ldac": ("--vocabulary",),
-    "mtx": ("--rows", "--vocabulary"),
-    "10x": (),
-    "npz": ("--rows", "--vocabulary"),
-    "table": ("--rows", "--ignore"),
-    "text": ("--vocabulary",),
-    "sotu": (),
+_WORD_OPTIONS = ("vocabulary", "stop_words", "min_count")
+# Each format's reader, and the options that apply to it.
+FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]] = {
+    "uci": (read_uci, ("vocabulary",)),
+    "ldac": (read_ldac, ("vocabulary",)),
+    "mtx": (read_matrix_market, ("rows", "vocabulary")),
+    "10x": (read_10x, ()),
+    "npz": (read_npz, ("rows", "vocabulary")),
+    "table": (read_table, ("rows", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
+    "text": (read_text, _WORD_OPTIONS),
+    "sotu": (read_sotu, ()),
 }
 _ALIASES = {"csv": "table", "tsv": "table", "lda-c": "ldac", "mm": "mtx"}
 _UNSUPPORTED = {
@@ -47,6 +49,13 @@ def read_corpus(
     rows: Rows | None = None,
     ignore: Sequence[str] = (),
     vocabulary: Path | None = None,
+    encoding: str = "utf-8",
+    text_column: str | None = None,
+    columns: Sequence[str] | None = None,
+    sheet: str | None = None,
+    stop_words: str | Path | None = None,
+    min_count: int | None = None,
+    progress: bool = False,
 ) -> Documents:
     """Read a file, a 10x folder or "sotu". Raises ValueError, naming the cause and its place.
 
@@ -60,31 +69,26 @@ def read_corpus(
             raise ValueError(f"--rows is documents or words, not {rows!r}")
         if not path.exists() and str(path) != "sotu":
             raise ValueError("no such file or folder")
-        format = _ALIASES.get(format, format) if format else _infer_format(path)
-        _check_options(format, {"--rows": rows, "--ignore": ignore, "--vocabulary": vocabulary})
-        words = _read_vocabulary(Path(vocabulary)) if vocabulary else None
-        return _finish(_read(path, format, rows, [ignore] if isinstance(ignore, str) else ignore, words))
+        options = Options(
+            rows=rows,
+            ignore=[ignore] if isinstance(ignore, str) else ignore,
+            vocabulary=_read_vocabulary(Path(vocabulary), encoding) if vocabulary else None,
+            encoding=encoding,
+            text_column=text_column,
+            columns=columns,
+            sheet=sheet,
+            stop_words=stop_words,
+            min_count=min_count,
+            progress=progress,
+        )
+        format = _ALIASES.get(format, format) if format else _infer_format(path, encoding)
+        _check_options(format, options)
+        return _finish(FORMATS[format][0](path, options))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 
 
-def _read(
-    path: Path, format: str, rows: Rows | None, ignore: Sequence[str], words: list[str] | None
-) -> Documents:
-    readers = {
-        "uci": lambda: read_uci(path, words),
-        "ldac": lambda: read_ldac(path, words),
-        "mtx": lambda: read_matrix_market(path, rows, words),
-        "10x": lambda: read_10x(path),
-        "npz": lambda: read_npz(path, rows, words),
-        "table": lambda: read_table(path, rows, ignore),
-        "text": lambda: read_text(path, words),
-        "sotu": read_sotu,
-    }
-    return readers[format]()
-
-
-def _infer_format(path: Path) -> str:
+def _infer_format(path: Path, encoding: str) -> str:
     if not path.exists():
         return "sotu"
     name = plain_name(path)
@@ -95,7 +99,7 @@ def _infer_format(path: Path) -> str:
     extension = name.suffix.lower().removeprefix(".")
     if extension in FORMATS or extension in _ALIASES:
         return _ALIASES.get(extension, extension)
-    with opened(path) as stream:
+    with opened(path, encoding) as stream:
         head = list(islice(filter(None, map(str.strip, stream)), 20))
     if not head:
         raise ValueError("the file is empty")
@@ -120,16 +124,16 @@ def _are_triples(head: list[str]) -> bool:
     return all(re.fullmatch(r"\d+ \d+ \d+", line) for line in head)
 
 
-def _check_options(format: str, options: dict[str, object]) -> None:
+def _check_options(format: str, options: Options) -> None:
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}; --format is one of {', '.join(FORMATS)}")
-    for flag, value in options.items():
-        if value and flag not in FORMATS[format]:
-            raise ValueError(f"{flag} does not apply to the format {format!r}")
+    for name, value in vars(options).items():
+        if value and name not in ("encoding", "progress", *FORMATS[format][1]):
+            raise ValueError(f"--{name.replace('_', '-')} does not apply to the format {format!r}")
 
 
-def _read_vocabulary(path: Path) -> list[str]:
-    words = read_lines(path)
+def _read_vocabulary(path: Path, encoding: str) -> list[str]:
+    words = read_lines(path, encoding)
     if "" in words:
         raise ValueError(f"line {words.index('') + 1} of the vocabulary {path.name} is empty")
     return words

@@ -17,6 +17,7 @@ from topicrates.simulate.model import MAX_WORDS
 from topicrates.simulate.readers.base import (
     OPENERS,
     Documents,
+    Options,
     Rows,
     as_counts,
     check_size,
@@ -31,8 +32,9 @@ _CHUNK_LINES = 200_000
 _Lines = Iterator[tuple[int, str]]
 
 
-def read_uci(path: Path, words: list[str] | None) -> Documents:
+def read_uci(path: Path, options: Options) -> Documents:
     """Three lines with the numbers of documents, words and entries, then `document word count`, from 1."""
+    words = options.vocabulary
     with opened(path) as stream:
         lines = _filled_lines(stream)
         header = [line.strip() for _, line in islice(lines, 3)]
@@ -51,8 +53,9 @@ def read_uci(path: Path, words: list[str] | None) -> Documents:
     return _name(matrix, words, notes)
 
 
-def read_ldac(path: Path, words: list[str] | None) -> Documents:
+def read_ldac(path: Path, options: Options) -> Documents:
     """A document on each line: its number of entries, then `word:count`, with words from 0."""
+    words = options.vocabulary
     ids, values, starts, numbers = array("q"), array("d"), [0], []
     n_words = len(words) if words else MAX_WORDS
     with opened(path) as stream:
@@ -80,22 +83,22 @@ def read_ldac(path: Path, words: list[str] | None) -> Documents:
     return _name(matrix, words, ["Read as LDA-C, with word ids from 0."])
 
 
-def read_matrix_market(path: Path, rows: Rows | None, words: list[str] | None) -> Documents:
-    return _orient(_load_matrix_market(path), rows, words, "Matrix Market")
+def read_matrix_market(path: Path, options: Options) -> Documents:
+    return _orient(_load_matrix_market(path), options.rows, options.vocabulary, "Matrix Market")
 
 
-def read_npz(path: Path, rows: Rows | None, words: list[str] | None) -> Documents:
-    with opened(path, "rb") as stream:
+def read_npz(path: Path, options: Options) -> Documents:
+    with opened(path, None) as stream:
         try:
             matrix = load_npz(stream)  # never unpickles
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)  # SciPy's routines trust the indices
         except (ValueError, KeyError, TypeError, NotImplementedError, zipfile.BadZipFile) as error:
             raise ValueError("it is truncated, damaged, or not written by scipy.sparse.save_npz") from error
-    return _orient(_checked(matrix), rows, words, "a SciPy sparse matrix")
+    return _orient(_checked(matrix), options.rows, options.vocabulary, "a SciPy sparse matrix")
 
 
-def read_10x(path: Path) -> Documents:
+def read_10x(path: Path, options: Options) -> Documents:
     """Cell Ranger's folder, or the matrix in it. Cells are documents, and genes are words."""
     folder = path if path.is_dir() else path.parent
     matrix_file, barcode_file = _find(folder, "matrix.mtx"), _find(folder, "barcodes.tsv")
@@ -146,7 +149,7 @@ def _load_matrix_market(path: Path) -> coo_array:
             fraction := next((n for n, line in lines if re.search(r"\.0*[1-9]", line)), 0)
         ):
             raise ValueError(f"line {fraction}: the count is fractional; raw counts are needed")
-    with opened(path, "rb") as stream:
+    with opened(path, None) as stream:
         try:
             return _checked(mmread(stream))
         except OverflowError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from topicrates.simulate.readers.base import Documents, Rows, as_counts, listed, numbered
+from topicrates.simulate.readers.base import Documents, Options, Rows, as_counts, listed, numbered
 from topicrates.simulate.readers.cells import (
     DOCUMENT_HEADING,
     WORD_HEADING,
@@ -24,7 +24,8 @@ from topicrates.simulate.readers.cells import (
 from topicrates.simulate.readers.metadata import TOTAL, total_row, word_columns
 
 
-def read_table(path: Path, rows: Rows | None, ignore: Sequence[str]) -> Documents:
+def read_table(path: Path, options: Options) -> Documents:
+    rows, ignore = options.rows, options.ignore
     grid = read_grid(path, ignore)
     guess = "-" not in ignore
     values, columns, heading, labels, notes = _split_labels(grid, ignore)
