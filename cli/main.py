@@ -26,7 +26,9 @@ def plain_errors() -> Iterator[None]:
         click.echo(f"Error: {error}", err=True)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
-        click.echo("\nInterrupted. Finished fits are stored; the same command goes on from there.", err=True)
+        click.echo(
+            "\nInterrupted. What a study has finished is stored, and the same command goes on.", err=True
+        )
         sys.exit(INTERRUPTED)
 
 

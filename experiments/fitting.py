@@ -1,15 +1,19 @@
 """Fit a user's corpus, and write its topics, weights, report and twin."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.analysis.corpus.report import FILES, summary_lines, write_fit
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.provenance.digests import digest, drawing_digest, object_digest
+from topicrates.experiments.provenance.digests import object_digest
 from topicrates.experiments.spec.twins import (
     DEFAULT_ESTIMATOR,
     TWIN_FILE,
@@ -20,7 +24,7 @@ from topicrates.experiments.spec.twins import (
 )
 from topicrates.experiments.spectrum import describe_geometry
 from topicrates.experiments.storage.folder import Owner, check_folder, publish
-from topicrates.simulate import Population, assumption_margins
+from topicrates.simulate import Population, Truth, assumption_margins
 
 
 def fit_corpus(
@@ -30,26 +34,29 @@ def fit_corpus(
     *,
     estimator: str = DEFAULT_ESTIMATOR,
     seed: int = 0,
+    progress: bool | None = None,
     **reader_options: Any,
 ) -> str:
     """Write a corpus's topics, weights, report and twin into `out`, and return a summary for the terminal.
 
-    `reader_options` go to `read_corpus`. Raises InputError, before writing, for a corpus, an option or
-    a folder that cannot be used.
+    `reader_options` go to `read_corpus`. By default, progress is shown only on a terminal.
+    Raises InputError, before writing, for a corpus, an option or a folder that cannot be used.
     """
     out, name, files = Path(out), Path(corpus).absolute().name, [*FILES, TWIN_FILE]
     model = checked_estimator(estimator, n_topics, seed)
     owner = Owner(f"the fit of {name}")
     check_folder(out, owner, files)  # refuse before the work; a new folder is made only after it
-    documents = read_documents(corpus, **reader_options)
+    documents = read_documents(corpus, progress=progress, **reader_options)
     counts = documents.counts
     owner = Owner(
         owner.name, str(Path(corpus).resolve()), object_digest([counts.indptr, counts.indices, counts.data])
     )
     check_folder(out, owner, files)
-    with threadpool_limits(1):
+    with threadpool_limits(1), _steps(progress) as begin:
+        begin("fitting")
         topics, weights = fit_counts(model, counts)
         twin = twin_of(counts, topics, weights)
+        begin("counting the topics")
         fit = CorpusFit(
             name=name,
             method=f"{estimator}, seed {seed}",
@@ -63,14 +70,29 @@ def fit_corpus(
             margins=assumption_margins(Population(twin)),
             geometry=describe_geometry(counts, n_topics, np.random.default_rng(seed)),
         )
-
-    def write(folder: Path) -> None:
-        write_fit(fit, folder)
-        np.savez(folder / TWIN_FILE, topics=twin.topics, weights=twin.weights, lengths=twin.lengths)
-
-    source = digest([fit, drawing_digest()])
-    try:
-        publish(out, owner, files, source, write)
-    except OSError as error:
-        raise InputError(f"cannot write to {out}: {error.strerror or error}") from None
+        begin("writing")
+        try:
+            publish(out, owner, files, None, partial(_write, fit, twin))
+        except OSError as error:
+            raise InputError(f"cannot write to {out}: {error.strerror or error}") from None
     return "\n".join([*summary_lines(fit), "", f"Wrote {', '.join(files)} to {out}"])
+
+
+def _write(fit: CorpusFit, twin: Truth, folder: Path) -> None:
+    write_fit(fit, folder)
+    np.savez(folder / TWIN_FILE, topics=twin.topics, weights=twin.weights, lengths=twin.lengths)
+
+
+@contextmanager
+def _steps(progress: bool | None) -> Iterator[Callable[[str], None]]:
+    """A line that names the step under way, and the function that begins the next."""
+    style, is_hidden = "step {n} of {total}: {desc} [{elapsed}]", None if progress is None else not progress
+    with tqdm(
+        desc="starting", total=3, bar_format=style, leave=False, disable=is_hidden, mininterval=0
+    ) as bar:
+
+        def begin(step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update()
+
+        yield begin

@@ -1,6 +1,5 @@
 """A corpus's word embedding and singular values, and how many of those stand above the noise."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy.sparse import csr_array
 
 from topicrates.analysis.corpus.fit import Geometry
 from topicrates.estimators.corpus import Corpus, check_counts
-from topicrates.estimators.refined.estimator import MIN_DOCS, embed_by_length
+from topicrates.estimators.refined.estimator import embed_by_length, merged_words
 from topicrates.estimators.topic_score.embedding import Embedding
 from topicrates.estimators.topic_score.spectral_noise import EDGE_SLACK, noise_edge, noise_floor
 
@@ -19,16 +18,23 @@ SPARE = 10  # values shown past the K-th
 def describe_geometry(counts: csr_array, n_topics: int, rng: np.random.Generator) -> Geometry | str:
     """What the spectral method sees, whichever estimator was fitted; or the reason why it sees nothing."""
     corpus = Corpus.of(check_counts(counts))
+    # Rare words are not decomposed one by one, so their noise and their number must not raise the edge.
+    is_rare = merged_words(corpus, n_topics)
+    common = Corpus.of(check_counts(corpus.counts[:, ~is_rare])) if is_rare.any() else corpus
+    # The noise is measured on the values that are not computed, so most must be left over.
+    room = min(common.n_docs, common.n_words) // 3
     try:
-        embedding = wide = embed_by_length(corpus, n_topics, rng)
+        points = corpus.expand(embed_by_length(corpus, n_topics, rng).points)
+        try:
+            wide = embed_by_length(
+                common, max(min(max(MIN_SHOWN, n_topics + SPARE), room), n_topics + 1), rng
+            )
+        except ValueError:  # the counts may have no more rank than K
+            wide = embed_by_length(common, n_topics, rng)
     except ValueError as error:
         return str(error)
-    # The noise is measured on the values that are not computed, so most must be left over.
-    room = min(corpus.n_docs, int((np.bincount(corpus.counts.indices) >= MIN_DOCS).sum())) // 3
-    with suppress(ValueError):  # the counts may have no more rank than K
-        wide = embed_by_length(corpus, max(min(max(MIN_SHOWN, n_topics + SPARE), room), n_topics + 1), rng)
-    n_clear, edge, is_sharp = _count_above_noise(corpus, wide)
-    return Geometry(corpus.expand(embedding.points), wide.singular_values, edge**0.5, n_clear, is_sharp)
+    n_clear, edge, is_sharp = _count_above_noise(common, wide)
+    return Geometry(points, wide.singular_values, edge**0.5, n_clear, is_sharp)
 
 
 def _count_above_noise(corpus: Corpus, embedding: Embedding) -> tuple[int, float, bool]:

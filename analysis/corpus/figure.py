@@ -1,28 +1,33 @@
 """The figure of a fitted corpus: top words, the simplex, the singular values and the assumptions."""
 
 import textwrap
-import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.spatial import ConvexHull
 
 from topicrates.analysis.corpus.fit import CONDITIONS, CorpusFit, Geometry, printable
+from topicrates.analysis.corpus.fonts import fonts_for
 from topicrates.analysis.figures.style import COLOURS, label_panel, panels, save_figure, tidy_log_axis
 
 MOST_TOPICS = 12  # the page's table has them all
 MOST_POINTS = 3000
 MOST_LABELS = 30
+WORDS_SHOWN = 10
+NUMBERED = "No installed font has some words. #7 is the 7th word of topics.csv; report.html spells them all."
 LEAST_MARGIN = 1e-5
 BLUE, ORANGE, GREEN, GREY = *COLOURS[:3], "#777777"
 
 
 def write_figure(fit: CorpusFit, stem: Path) -> None:
-    with panels(4) as (figure, (words, cloud, spectrum, margins)), warnings.catch_warnings():
-        # The font lacks some scripts; the page's table shows such words in full.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    fit, families, is_numbered = _drawable(fit)
+    with rc_context({"font.family": families}), panels(4) as (figure, (words, cloud, spectrum, margins)):
+        if is_numbered:
+            figure.supxlabel(NUMBERED, fontsize=7.5)
         _draw_words(words, fit)
         if isinstance(fit.geometry, str):
             cloud.text(0, 0.5, textwrap.fill(f"No embedding: {fit.geometry}", 50), va="center")
@@ -35,13 +40,23 @@ def write_figure(fit: CorpusFit, stem: Path) -> None:
         save_figure(figure, stem)
 
 
+def _drawable(fit: CorpusFit) -> tuple[CorpusFit, list[str], bool]:
+    """The fit with numbers for the words that no font can draw, the fonts, and whether there are any."""
+    labelled = fit.words if np.count_nonzero(fit.word_counts) <= MOST_LABELS else []
+    shown = set(labelled).union(*fit.distinctive_words(WORDS_SHOWN))
+    families, missing = fonts_for(map(printable, shown))
+    boxes = {word for word in shown if not missing.isdisjoint(word)}
+    words = [f"#{number}" if word in boxes else word for number, word in enumerate(fit.words, 1)]
+    return replace(fit, words=words), families, bool(boxes)
+
+
 def _colour(topic: int) -> str:
     return COLOURS[topic % len(COLOURS)]
 
 
 def _draw_words(axes: Axes, fit: CorpusFit) -> None:
     shown = np.sort(np.argsort(-fit.shares, kind="stable")[:MOST_TOPICS])
-    n_lines, words = 2 if shown.size <= 7 else 1, fit.distinctive_words(10)
+    n_lines, words = 2 if shown.size <= 7 else 1, fit.distinctive_words(WORDS_SHOWN)
     for row, k in enumerate(shown):
         text = textwrap.fill(printable(", ".join(words[k])), 50, max_lines=n_lines, placeholder=" …")
         axes.text(0.01, row, text, va="center", fontsize=7.5, clip_on=True)

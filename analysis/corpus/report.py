@@ -1,5 +1,6 @@
 """The files and the terminal's text for a fitted corpus. Whatever a user wrote stays text."""
 
+import json
 from html import escape
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from topicrates.analysis.corpus.fit import CONDITIONS, Array, CorpusFit, printab
 from topicrates.analysis.pages.style import CSS, embedded_image
 from topicrates.analysis.tables import write_csv
 
-FILES = ["topics.csv", "weights.csv", "report.html", "report.png", "report.pdf"]
+FILES = ["topics.csv", "weights.csv", "names.json", "report.html", "report.png", "report.pdf"]
 CAPTION = (
     "In the embedding, a word has the colour of its main topic and a size that grows with its count. Under "
     "the model, words fill the simplex up to noise. Words at a corner are that topic's anchors; a topic with "
@@ -29,6 +30,9 @@ def write_fit(fit: CorpusFit, folder: Path) -> None:
     """Write FILES into `folder`."""
     write_csv(_by_topic(fit, fit.topics.T, "word", fit.words), folder / "topics.csv")
     write_csv(_by_topic(fit, fit.weights, "document", fit.documents), folder / "weights.csv")
+    # A spreadsheet must not run a name, so the CSV files cannot hold each one exactly.
+    names = json.dumps({"words": fit.words, "documents": fit.documents}, ensure_ascii=False)
+    (folder / "names.json").write_text(names + "\n", encoding="utf-8")
     write_figure(fit, folder / "report")
     (folder / "report.html").write_text(_page(fit, folder / "report.png"), encoding="utf-8")
 

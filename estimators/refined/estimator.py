@@ -6,7 +6,7 @@ import numpy as np
 
 from topicrates.estimators.base import TopicModel, check_whole
 from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.numerics.arrays import Floats, clip_to_simplex
+from topicrates.estimators.numerics.arrays import Floats, Numbers, clip_to_simplex
 from topicrates.estimators.refined.blending import SPARSE_PROFILES, blend, corners, move_towards, profiles_of
 from topicrates.estimators.refined.cloud import Cloud
 from topicrates.estimators.refined.denoising import Mixture
@@ -87,8 +87,13 @@ def embed_by_length(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> 
     The noise is again a multiple of the identity, and the error follows the mean length of the documents
     instead of their harmonic mean.
     """
+    is_rare, tolerance = merged_words(corpus, n_topics), min(TOLERANCE, statistical_tolerance(corpus))
+    return embed_words(
+        corpus.counts, 1 / corpus.lengths, corpus.frequencies, is_rare, n_topics, rng, tolerance
+    )
+
+
+def merged_words(corpus: Corpus, n_topics: int) -> Numbers:
+    """A mask of the words too rare to take part in the decomposition, unless that would leave too few."""
     is_rare = scarce_words(corpus) | (np.bincount(corpus.counts.indices) < MIN_DOCS)
-    if (~is_rare).sum() < 3 * n_topics:
-        is_rare[:] = False
-    doc_scale, tolerance = 1 / corpus.lengths, min(TOLERANCE, statistical_tolerance(corpus))
-    return embed_words(corpus.counts, doc_scale, corpus.frequencies, is_rare, n_topics, rng, tolerance)
+    return is_rare & ((~is_rare).sum() >= 3 * n_topics)

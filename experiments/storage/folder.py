@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from topicrates.experiments.errors import InputError
 
 MANIFEST = ".topicrates.json"
+STAGING = ".writing-"
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,13 @@ def claim_folder(folder: Path, owner: Owner, names: list[str]) -> None:
         _save(manifest, staging, folder)
 
 
-def publish(folder: Path, owner: Owner, names: list[str], source: str, write: Callable[[Path], None]) -> None:
+def publish(
+    folder: Path, owner: Owner, names: list[str], source: str | None, write: Callable[[Path], None]
+) -> None:
     """Have `write` make the files `names`, unless the folder already has them from the same `source`.
 
-    Each file is replaced whole. Files of ours that are no longer wanted go, unless someone edited them.
+    With no `source` they are always made. Each file is replaced whole. Files of ours that are no longer
+    wanted go, unless someone edited them.
     """
     old = check_folder(folder, owner, names)
     if old.source == source and all(_hash(folder / name) == old.files.get(name) for name in names):
@@ -105,13 +110,15 @@ def publish(folder: Path, owner: Owner, names: list[str], source: str, write: Ca
         for name in old.files.keys() - files.keys():
             if Path(name).name == name and _hash(folder / name) == old.files[name] != "":
                 (folder / name).unlink()
-        _save(old.model_copy(update={"source": source, "files": files}), staging, folder)
+        _save(old.model_copy(update={"source": source or "", "files": files}), staging, folder)
 
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as temporary:
+    for left in folder.glob(f"{STAGING}*"):  # by a process that was killed
+        shutil.rmtree(left, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=STAGING) as temporary:
         yield Path(temporary)
 
 

@@ -1,15 +1,20 @@
+import json
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import block_diag, csr_array, save_npz
+from scipy.sparse import block_diag, csr_array, hstack, save_npz
 
+from topicrates.analysis.corpus.figure import _drawable, write_figure
 from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.fitting import fit_corpus
 from topicrates.experiments.metrics.trial import match_topics
 from topicrates.experiments.spec.twins import load_twin
 from topicrates.experiments.spectrum import describe_geometry
-from topicrates.simulate import Model, draw_corpus
+from topicrates.simulate import Model, Population, assumption_margins, draw_corpus
+from topicrates.simulate.readers import read_corpus
 
 WORDS = ["<script>x</script>", "=1+1", "NA", "$\\frac$", "漢字\x1b[2J", *(f"w{j}" for j in range(55))]
 
@@ -49,6 +54,44 @@ def test_words_stay_text(fitted):
     assert pd.read_csv(folder / "out/topics.csv", keep_default_na=False).word[1:3].tolist() == ["'=1+1", "NA"]
     assert "漢字" in text
     assert "\x1b" not in text
+
+
+def test_programs_get_the_exact_names(fitted):
+    names = json.loads((fitted[0] / "out/names.json").read_text("utf-8"))
+    corpus = read_corpus(fitted[0] / "corpus.csv")
+    assert names == {"words": corpus.words, "documents": corpus.names}
+    assert "=1+1" in names["words"]
+
+
+def test_no_word_is_drawn_as_a_box(tmp_path, rng):
+    words = ["\U0010fffd", "漢字", "ไทย", "شعر", *map(str, range(8))]  # no font has the first
+    truth, counts = draw_corpus(Model(n_words=12, n_docs=50), rng)
+    margins = assumption_margins(Population(truth))
+    totals = counts.sum(axis=0), counts.sum(axis=1)
+    fit = CorpusFit(
+        "",
+        "",
+        [],
+        words,
+        [],
+        *totals,
+        truth.topics,
+        truth.weights,
+        margins,
+        describe_geometry(counts, 3, rng),
+    )
+    with warnings.catch_warnings(
+        action="error", category=UserWarning
+    ):  # as matplotlib reports a missing glyph
+        write_figure(fit, tmp_path / "report")
+    assert _drawable(fit)[0].words[0::4] == ["#1", "0", "4"]
+
+
+def test_what_a_killed_fit_left_is_removed_by_the_next(fitted, tmp_path):
+    (tmp_path / ".writing-abc").mkdir()
+    (tmp_path / ".writing-abc/topics.csv").touch()
+    fit_corpus(fitted[0] / "corpus.csv", 3, tmp_path)
+    assert not list(tmp_path.glob(".writing-*"))
 
 
 def test_a_twin_is_the_same_from_the_folder_and_from_the_corpus(fitted):
@@ -127,6 +170,13 @@ def test_the_suggested_k_is_the_true_one(n_topics, settings, rng):
     counts = draw_corpus(Model(**{"n_topics": n_topics, "n_words": 300, "n_docs": 3000, **settings}), rng)[1]
     geometry = describe_geometry(counts, 4, rng)
     assert (geometry.suggested_topics, geometry.is_sharp) == (n_topics, True)
+
+
+@pytest.mark.parametrize("burstiness", [0.0, 0.003])
+def test_many_rare_words_do_not_hide_clear_topics(burstiness, rng):
+    counts = draw_corpus(Model(n_words=75, n_docs=150, weights="single", burstiness=burstiness), rng)[1]
+    seen_once = csr_array(np.repeat(np.eye(150, dtype=int), 30, axis=1) * rng.integers(1, 3, 4500))
+    assert describe_geometry(hstack([counts, seen_once], "csr"), 3, rng).suggested_topics == 3
 
 
 def test_noise_alone_suggests_no_topics(rng):
