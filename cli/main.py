@@ -4,6 +4,7 @@ import gc
 import io
 import re
 import shlex
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ from typing import Any
 import click
 
 BAD_INPUT, INTERRUPTED = 2, 130
+PROGRESS = click.option(
+    "--progress/--no-progress", default=None, help="Show progress.  [default: on a terminal]"
+)
 
 
 @contextmanager
@@ -48,9 +52,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--retry-failed", is_flag=True, help="Compute failed rows again."),
         click.option("--dry-run", is_flag=True, help="Only print the cells, with time and memory."),
         click.option("--smoke", is_flag=True, help="Only try each estimator on one small corpus."),
-        click.option(
-            "--progress/--no-progress", default=None, help="Progress bar.  [default: on a terminal]"
-        ),
+        PROGRESS,
     ]
     for option in reversed(options):
         command = option(command)
@@ -175,12 +177,15 @@ def new(name: Path, shipped: str | None) -> None:
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--stop-words", metavar="english|FILE", help="Words of a text to leave out.")
 @click.option("--min-count", type=click.IntRange(1), metavar="N", help="Leave out a text's rarer words.")
+@PROGRESS
 def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
     """Fit CORPUS: write topics.csv, weights.csv and a report."""
+    # Leave by the ordinary way, which removes files that are half written.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     with plain_errors():
         from topicrates.experiments import fit_corpus
 
-        finish(fit_corpus(corpus, n_topics, out, progress=True, **options))
+        finish(fit_corpus(corpus, n_topics, out, **options))
 
 
 @main.command()

@@ -46,7 +46,7 @@ def fit_corpus(
     model = checked_estimator(estimator, n_topics, seed)
     owner = Owner(f"the fit of {name}")
     check_folder(out, owner, files)  # refuse before the work; a new folder is made only after it
-    documents = read_documents(corpus, progress=progress, **reader_options)
+    documents = read_documents(corpus, progress=progress is not False, **reader_options)
     counts = documents.counts
     owner = Owner(
         owner.name, str(Path(corpus).resolve()), object_digest([counts.indptr, counts.indices, counts.data])
