@@ -10,6 +10,8 @@ from scipy.special import rel_entr
 
 Array = NDArray[Any]
 
+JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic words
+
 # Margin -> (place in the paper, quantity, the least value allowed if the paper fixes one).
 CONDITIONS = {
     "a1_rarest": ("Assumption 1", "rarest word's h over the mean", None),
@@ -110,4 +112,4 @@ class CorpusFit:
 
 def printable(text: str) -> str:
     """`text` with no control character, which a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "".join(c if c.isprintable() or c in JOINERS else " " for c in text)

@@ -1,11 +1,13 @@
 import json
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import block_diag, csr_array, hstack, save_npz
 
+from topicrates.analysis.corpus import fonts
 from topicrates.analysis.corpus.figure import _drawable, write_figure
 from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.experiments.errors import InputError
@@ -63,8 +65,14 @@ def test_programs_get_the_exact_names(fitted):
     assert "=1+1" in names["words"]
 
 
-def test_no_word_is_drawn_as_a_box(tmp_path, rng):
-    words = ["\U0010fffd", "漢字", "ไทย", "شعر", *map(str, range(8))]  # no font has the first
+def test_no_word_is_drawn_as_a_box(tmp_path, rng, monkeypatch):
+    words = [
+        "\U00016e40",
+        "漢字",
+        "ไทย",
+        "شعر",
+        *map(str, range(8)),
+    ]  # the first is in a script that few fonts have
     truth, counts = draw_corpus(Model(n_words=12, n_docs=50), rng)
     margins = assumption_margins(Population(truth))
     totals = counts.sum(axis=0), counts.sum(axis=1)
@@ -84,7 +92,8 @@ def test_no_word_is_drawn_as_a_box(tmp_path, rng):
         action="error", category=UserWarning
     ):  # as matplotlib reports a missing glyph
         write_figure(fit, tmp_path / "report")
-    assert _drawable(fit)[0].words[0::4] == ["#1", "0", "4"]
+    monkeypatch.setattr(fonts, "fontManager", SimpleNamespace(ttflist=[]))
+    assert _drawable(fit)[0].words[:5] == ["#1", "#2", "#3", "شعر", "0"]
 
 
 def test_what_a_killed_fit_left_is_removed_by_the_next(fitted, tmp_path):
