@@ -177,6 +177,7 @@ def new(name: Path, shipped: str | None) -> None:
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--stop-words", metavar="english|FILE", help="Words of a text to leave out.")
 @click.option("--min-count", type=click.IntRange(1), metavar="N", help="Leave out a text's rarer words.")
+@click.option("--skip-fields", type=click.IntRange(0), metavar="N", help="Ids and labels before each text.")
 @PROGRESS
 def fit(corpus: str, n_topics: int, out: Path, **options: Any) -> None:
     """Fit CORPUS: write topics.csv, weights.csv and a report."""

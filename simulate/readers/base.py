@@ -40,6 +40,7 @@ class Options:
     sheet: str | None = None
     stop_words: str | Path | None = None
     min_count: int | None = None
+    skip_fields: int | None = None  # at the start of each line of text
     progress: bool = False
 
 

@@ -32,7 +32,7 @@ FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]]
     "10x": (read_10x, ()),
     "npz": (read_npz, ("rows", "vocabulary")),
     "table": (read_table, ("rows", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
-    "text": (read_text, _WORD_OPTIONS),
+    "text": (read_text, (*_WORD_OPTIONS, "skip_fields")),
     "sotu": (read_sotu, ()),
 }
 _ALIASES = {"csv": "table", "tsv": "table", "lda-c": "ldac", "mm": "mtx"}
@@ -55,6 +55,7 @@ def read_corpus(
     sheet: str | None = None,
     stop_words: str | Path | None = None,
     min_count: int | None = None,
+    skip_fields: int | None = None,
     progress: bool = False,
 ) -> Documents:
     """Read a file, a 10x folder or "sotu". Raises ValueError, naming the cause and its place.
@@ -79,6 +80,7 @@ def read_corpus(
             sheet=sheet,
             stop_words=stop_words,
             min_count=min_count,
+            skip_fields=skip_fields,
             progress=progress,
         )
         format = _ALIASES.get(format, format) if format else _infer_format(path, encoding)

@@ -1,48 +1,153 @@
-"""Count the words of plain text, and of the State of the Union addresses."""
+"""Read plain text: the lines of a file, the files of a folder, or the State of the Union addresses."""
 
 import importlib
-import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+import regex
 from sklearn.feature_extraction.text import CountVectorizer
+from tqdm import tqdm
 
-from topicrates.simulate.readers.base import Documents, Options, as_counts, numbered, opened
+from topicrates.simulate.readers.base import Documents, Options, as_counts, listed, opened, plain_name
+from topicrates.simulate.readers.words import count_words, split_words
 
-# \w leaves out combining accents and the vowel signs of Indic scripts, and would split words at them.
-_WORD = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+"
-_TOKEN = rf"{_WORD}(?:'{_WORD})*"
+__all__ = ["count_words", "looks_like_text", "read_folder", "read_sotu", "read_text"]
+
+_HEAD = 200  # lines that show a file's layout
+_MANY = 20  # lines in which a regularity is no accident
+# A word among punctuation: not a sequence of bases, an assignment, a tag or a pair such as word:3.
+_PROSE = regex.compile(r"(?!.*[A-Za-z]{40})(?!.*:[\d.]+$)(?=.*\p{L})[^{}<>=\\]+")
+_RECORD = regex.compile(r"""[{}]|\[\s*[\[{"]|\]|"[^"]*"\s*:|<[?!/]?\w[^>]*>(<|$)|<.*</\w+>$|[A-Z]\w  - """)
+_BINARY = regex.compile(r"[\x00-\x08]")
+_GAP = regex.compile(r"[\s,;|]+")
 _SOTU_MIN_PARAGRAPHS = 50
 _SOTU_MIN_LENGTH = 10
 
 
+def looks_like_text(head: list[str]) -> bool:
+    """Whether a file's first lines are mostly words, and neither records nor the rows of a table."""
+    lines = [line.strip() for line in head if line.strip()]
+    if any(map(_BINARY.search, lines)) or 2 * sum(bool(_RECORD.match(line)) for line in lines) > len(lines):
+        return False
+    rows = [_GAP.split(line[:10_000]) for line in lines]
+    if len(rows) > 2 and len({len(row) for row in rows[1:]}) == 1:
+        columns = list(zip(*rows[1:], strict=True))
+        if any(all(regex.fullmatch(r'"?[-+]?[\d.]+"?', cell) for cell in cells) for cells in columns[2:]):
+            return False
+    chunks = [chunk for row in rows for chunk in row if regex.search(r"[\w{}<>=]", chunk)]
+    return sum(len(chunk.encode()) * (1 if _PROSE.fullmatch(chunk) else -1) for chunk in chunks) > 0
+
+
 def read_text(path: Path, options: Options) -> Documents:
-    """A document on each line. With a vocabulary, only its words are counted."""
-    words = options.vocabulary
-    vocabulary = [_normalize(word) for word in words] if words else None
-    vectorizer = CountVectorizer(preprocessor=_normalize, token_pattern=_TOKEN, vocabulary=vocabulary)
-    split = vectorizer.build_tokenizer()
-    for line, word in enumerate(vocabulary or [], 1):
-        if split(word) != [word]:
-            raise ValueError(
-                f"line {line} of the vocabulary, {word!r}, is not one word and would never be found"
-            )
+    """A document on each line, after any leading fields and any line with the number of documents."""
     with opened(path, options.encoding, options.progress) as stream:
-        try:
-            counts = as_counts(vectorizer.fit_transform(stream))
-        except ValueError as error:
-            if "empty vocabulary" in str(error):
-                raise ValueError("the file holds no words") from error
-            raise
-    kept = "only the vocabulary's words were counted" if words else "no word was removed"
-    note = f"Read as text, with a document on each line, in lower case; {kept}."
-    return Documents(
-        counts, words or list(vectorizer.get_feature_names_out()), numbered(counts.shape[0]), [note]
-    )
+        head = list(islice(stream, _HEAD))
+        _check_characters("".join(head), path)
+        skip, stated = options.skip_fields, None
+        if skip != 0 and len(head) > 1 and head[0].strip().isdecimal():
+            stated = int(head.pop(0))
+        if skip is None:
+            skip = _leading_fields([line for line in head if line.strip()])
+        names: list[str] = []
+        lines = chain(head, stream)
+        documents = count_words(_after_fields(lines, skip, names) if skip else lines, options)
+    notes = ["Read as text, with a document on each line."]
+    if skip:
+        notes.append(f"The first {skip} fields of each line were not counted (--skip-fields {skip}).")
+        if len(set(filter(None, names))) == sum(map(bool, names)):
+            numbers = documents.names
+            documents = replace(documents, names=[a or b for a, b in zip(names, numbers, strict=True)])
+    if stated is not None:
+        size = len(documents.names)
+        if stated > size or documents.counts[stated:].nnz:
+            raise ValueError(
+                f"line 1 announces {stated} documents, as in GibbsLDA++, but {size} lines follow: "
+                "correct it, or pass --skip-fields 0 if it is a document"
+            )
+        documents = replace(documents, counts=documents.counts[:stated], names=documents.names[:stated])
+        notes.append("Line 1 is the number of documents, as in GibbsLDA++.")
+    return replace(documents, notes=notes + documents.notes)
 
 
-def _normalize(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
+def _check_characters(text: str, path: Path) -> str:
+    if "\0" in text:
+        raise ValueError(f"{path.name} holds NUL bytes: it is binary, or needs --encoding utf-16-le")
+    return text
+
+
+def _leading_fields(lines: list[str]) -> int:
+    """2 for MALLET's id, label and text between tabs, and 0 for plain text. Doubt is a question."""
+    if len(lines) < 2:
+        return 0
+    rows = [line.rstrip("\n").split("\t") for line in lines]
+    if {len(row) for row in rows} == {3} and any(" " in row[2] for row in rows):
+        ids, labels, _ = zip(*rows, strict=True)
+        # A header's label would occur once, and its text would be one word.
+        headed = labels.count(labels[0]) == 1 and " " not in rows[0][2]
+        if len(set(ids)) == len(rows) and " " not in "".join(ids + labels) and not headed:
+            return 2
+    tabbed = all(len(row) > 1 and row[0].strip() for row in rows) and any(" " in line for line in lines)
+    # Ids and labels start every line and are rare elsewhere, unlike the first words of sentences.
+    firsts, rests = zip(*(_GAP.split(line.strip() + " ", 1) for line in lines), strict=True)
+    rest_words = split_words(" ".join(rest[:2000] for rest in rests))
+    later = set(rest_words)
+    apart = [not later.issuperset(split_words(first)) for first in firsts]
+    coded = all(regex.search(r"\d|__|/", first) for first in firsts[1:]) and len(lines) > 2
+    labelled = 2 * sum(apart) > len(lines) if coded else len(lines) >= _MANY and all(apart)
+    # Where hardly any word recurs, as in a list of terms, first words that do not recur show nothing.
+    if tabbed or (labelled and (coded or 2 * len(later) < len(rest_words))):
+        raise ValueError(
+            f"lines seem to start with an id or a label ({listed(firsts, most=3)}): pass --skip-fields 1, "
+            "--skip-fields 2 for both (MALLET), or --skip-fields 0 to count everything. "
+            "For a table with a header, pass --format table --text-column NAME"
+        )
+    return 0
+
+
+def _after_fields(lines: Iterable[str], skip: int, names: list[str]) -> Iterator[str]:
+    """The text of each line. Its first field is added to `names`."""
+    for line in lines:
+        fields = line.split("\t", skip) if line.count("\t") >= skip else _GAP.split(line.lstrip(), skip)
+        names.append(fields[0].strip())
+        yield "".join(fields[skip:])
+
+
+def read_folder(path: Path, options: Options) -> Documents:
+    """A document in each text file, in subfolders too, in the natural order of their names."""
+    found = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    visible = sorted((file for file in found if not any(p.startswith(".") for p in file.parts)), key=_natural)
+    suffixes = {file: plain_name(file).suffix.lower() for file in visible}
+    wanted = {".txt"} if ".txt" in suffixes.values() else {"", ".md", ".text"}
+    files = [file for file in visible if suffixes[file] in wanted]
+    if not files:
+        raise ValueError("the folder holds neither text files (.txt) nor a 10x matrix (matrix.mtx)")
+
+    def text_of(file: Path) -> str:
+        with opened(path / file, options.encoding) as stream:
+            return _check_characters(stream.read(), file)
+
+    sample = {str(file): text_of(file)[:10_000].strip() for file in files[:_MANY]}
+    odd = [name for name, text in sample.items() if text and not looks_like_text(text.splitlines())]
+    if 2 * len(odd) >= len(sample):
+        raise ValueError(f"a folder is read as a text in each file, but {listed(odd, most=3)} are not prose")
+    bar = tqdm(files, "Reading", unit=" files", delay=1, leave=False, disable=not options.progress or None)
+    documents = count_words(map(text_of, bar), options)
+    names = [(file.parent / plain_name(file).stem).as_posix() for file in files]
+    if len(set(names)) < len(names):
+        names = [file.as_posix() for file in files]
+    notes = ["Read as text, with a document in each file.", *documents.notes]
+    if others := [str(file) for file in visible if suffixes[file] not in wanted]:
+        notes.append(f"Files that were left out for their endings: {listed(others)}.")
+    return replace(documents, names=names, notes=notes)
+
+
+def _natural(file: Path) -> tuple[list[int | str], Path]:
+    """A key that sorts doc2 before doc10."""
+    parts = regex.split(r"([0-9]+)", file.as_posix().lower())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], file
 
 
 def read_sotu(path: Path, options: Options) -> Documents:

@@ -1,0 +1,136 @@
+"""Split texts into words, and count them."""
+
+import string
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import compress, count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array, get_index_dtype
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from topicrates.simulate.readers.base import Documents, Options, listed, numbered, read_lines
+
+# Marks and joiners are word characters, but emoji have them too, so they cannot start a word.
+_RUN = r"(?![\p{M}\p{Join_Control}])[\w\p{N}]+(?<!\u200c)"
+_WORD = regex.compile(rf"{_RUN}(?:'{_RUN})*")
+# More letters than all but a few words have, in the scripts that are written without spaces.
+_CLAUSE = regex.compile(r"(?:[\p{Han}\p{Hiragana}]\p{Katakana}*){5}|(?:(?=\p{L})\p{Line_Break=SA}\p{M}*){12}")
+_BREAKS = string.punctuation.replace("'", "").replace("_", "")
+_FOLD_ASCII = bytes.maketrans(
+    (string.ascii_uppercase + _BREAKS).encode(), (string.ascii_lowercase + " " * len(_BREAKS)).encode()
+)
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text, in lower case and with composed accents.
+
+    >>> split_words("Isn’t CO₂ well-known?")
+    ["isn't", 'co₂', 'well', 'known']
+    """
+    return _WORD.findall(_normalize(text))
+
+
+def count_words(texts: Iterable[str], options: Options) -> Documents:
+    """A numbered document for each text, under the options vocabulary, stop_words and min_count."""
+    stop_words, vocabulary = _stop_words(options), _vocabulary(options)
+    chunks, chunk_counts = _tally(text.encode().translate(_FOLD_ASCII).split() for text in texts)
+    # Splitting at spaces is fast and Unicode's rules are slow, so they see each distinct chunk only once.
+    found, chunk_words = _tally(split_words(chunk.decode()) for chunk in chunks)
+    if not found:
+        raise ValueError("the text holds no words")
+    totals = dict(zip(found, (chunk_counts.sum(axis=0) @ chunk_words).tolist(), strict=True))
+    notes = _check_segmented(totals, set(vocabulary))
+
+    words = vocabulary or sorted(found)
+    stopped = np.array([word in stop_words for word in words])
+    rare = ~stopped & (np.array([totals.get(word, 0) for word in words]) < (options.min_count or 0))
+    kept = ~(stopped | rare)
+    if not kept.any():
+        raise ValueError("--stop-words and --min-count leave no word")
+    column = {word: number for number, word in enumerate(compress(words, kept))}
+    chosen = _rows([[column[word]] if word in column else [] for word in found], len(column))
+    counts = chunk_counts @ (chunk_words @ chosen)
+    del chunk_counts
+    counts.sort_indices()
+    counts.data = counts.data.astype(np.int64)
+
+    removed = {
+        "all words outside the vocabulary": vocabulary,
+        f"{stopped.sum():,} stop words (--stop-words {options.stop_words})": options.stop_words,
+        f"{rare.sum():,} rare words (--min-count {options.min_count})": options.min_count,
+    }
+    left_out = ", ".join(compress(removed, removed.values())) or "no word"
+    notes.insert(0, f"Words are in lower case. Left out: {left_out}.")
+    return Documents(
+        counts, list(compress(options.vocabulary or words, kept)), numbered(counts.shape[0]), notes
+    )
+
+
+def _normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower().replace("’", "'").replace("\N{SOFT HYPHEN}", ""))
+
+
+def _tally(rows: Iterable[list[Any]]) -> tuple[list[Any], csr_array]:
+    """The distinct items in order of appearance, and how often each row has them."""
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    matrix = _rows(list(map(numbers.__getitem__, row)) for row in rows)
+    return list(numbers), matrix
+
+
+def _rows(rows: Iterable[list[int]], width: int | None = None) -> csr_array:
+    """A matrix with a one for each column that a row lists. Repeats stay apart, and add up in a product."""
+    columns, ends = array("i"), array("q", [0])
+    for row in rows:
+        columns.fromlist(row)
+        ends.append(len(columns))
+    indices = np.asarray(columns)
+    indptr = np.asarray(ends, dtype=get_index_dtype(maxval=len(columns)))
+    shape = (len(ends) - 1, width or int(indices.max(initial=0)) + 1)
+    return csr_array((np.ones(len(indices), np.int32), indices, indptr), shape=shape)
+
+
+def _stop_words(options: Options) -> frozenset[str]:
+    if options.stop_words == "english":
+        return ENGLISH_STOP_WORDS
+    if not options.stop_words:
+        return frozenset()
+    if not Path(options.stop_words).exists():
+        raise ValueError(f"--stop-words is english or a file, and there is no file {options.stop_words}")
+    lines = read_lines(Path(options.stop_words), options.encoding)
+    # Published lists have comments after # or, in Snowball's, after |.
+    return frozenset(word for line in lines for word in split_words(regex.split("[#|]", line)[0]))
+
+
+def _vocabulary(options: Options) -> list[str]:
+    lines: dict[str, int] = {}
+    for line, word in enumerate(map(_normalize, options.vocabulary or []), 1):
+        if split_words(word) != [word]:
+            raise ValueError(
+                f"line {line} of the vocabulary, {word!r}, is not one word and would never be found"
+            )
+        if lines.setdefault(word, line) != line:
+            raise ValueError(f"lines {lines[word]} and {line} of the vocabulary are the same word, {word!r}")
+    return list(lines)
+
+
+def _check_segmented(totals: dict[str, int], known: set[str]) -> list[str]:
+    """Refuse a text of which a quarter is clauses rather than words, and note any smaller part."""
+    clauses = [word for word in totals if not word.isascii() and word not in known and _CLAUSE.search(word)]
+    if not clauses:
+        return []
+    # Bytes weigh scripts more evenly than letters do.
+    part, whole = (sum(len(word.encode()) * totals[word] for word in words) for words in (clauses, totals))
+    if 4 * part > whole:
+        raise ValueError(
+            f"the text needs segmenting, since whole clauses such as {clauses[0][:30]!r} would count as "
+            "words: put spaces between the words first, with jieba (Chinese), fugashi (Japanese) or "
+            "PyThaiNLP (Thai), or list the words in --vocabulary if they are meant"
+        )
+    examples = listed([clause[:30] for clause in clauses], most=3)
+    return [f"Taken as single words, though they may need segmenting: {examples}."]
