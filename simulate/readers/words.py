@@ -1,30 +1,25 @@
 """Split texts into words, and count them."""
 
-import string
 import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import compress, count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import regex
-from scipy.sparse import csr_array, get_index_dtype
+from scipy.sparse import csr_array, vstack
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from topicrates.simulate.readers.base import Documents, Options, listed, numbered, read_lines
+from topicrates.simulate.readers.chunks import count_chunks
 
 # Marks and joiners are word characters, but emoji have them too, so they cannot start a word.
 _RUN = r"(?![\p{M}\p{Join_Control}])[\w\p{N}]+(?<!\u200c)"
 _WORD = regex.compile(rf"{_RUN}(?:'{_RUN})*")
 # More letters than all but a few words have, in the scripts that are written without spaces.
 _CLAUSE = regex.compile(r"(?:[\p{Han}\p{Hiragana}]\p{Katakana}*){5}|(?:(?=\p{L})\p{Line_Break=SA}\p{M}*){12}")
-_BREAKS = string.punctuation.replace("'", "").replace("_", "")
-_FOLD_ASCII = bytes.maketrans(
-    (string.ascii_uppercase + _BREAKS).encode(), (string.ascii_lowercase + " " * len(_BREAKS)).encode()
-)
 
 
 def split_words(text: str) -> list[str]:
@@ -39,12 +34,13 @@ def split_words(text: str) -> list[str]:
 def count_words(texts: Iterable[str], options: Options) -> Documents:
     """A numbered document for each text, under the options vocabulary, stop_words and min_count."""
     stop_words, vocabulary = _stop_words(options), _vocabulary(options)
-    chunks, chunk_counts = _tally(text.encode().translate(_FOLD_ASCII).split() for text in texts)
-    # Splitting at spaces is fast and Unicode's rules are slow, so they see each distinct chunk only once.
-    found, chunk_words = _tally(split_words(chunk.decode()) for chunk in chunks)
+    chunks, blocks = count_chunks(texts)
+    # Unicode's rules are slow, so they see each distinct chunk only once.
+    found, chunk_words = _tally([c] if c.isascii() and c.isalnum() else split_words(c) for c in chunks)
     if not found:
         raise ValueError("the text holds no words")
-    totals = dict(zip(found, (chunk_counts.sum(axis=0) @ chunk_words).tolist(), strict=True))
+    chunk_totals = sum(np.bincount(block.indices, minlength=len(chunks)) for block in blocks)
+    totals = dict(zip(found, (chunk_totals @ chunk_words).tolist(), strict=True))
     notes = _check_segmented(totals, set(vocabulary))
 
     words = vocabulary or sorted(found)
@@ -53,10 +49,12 @@ def count_words(texts: Iterable[str], options: Options) -> Documents:
     kept = ~(stopped | rare)
     if not kept.any():
         raise ValueError("--stop-words and --min-count leave no word")
+    # Words that are left out share a last column, which is cut off.
     column = {word: number for number, word in enumerate(compress(words, kept))}
-    chosen = _rows([[column[word]] if word in column else [] for word in found], len(column))
-    counts = chunk_counts @ (chunk_words @ chosen)
-    del chunk_counts
+    columns = np.array([column.get(word, len(column)) for word in found], np.int32)[chunk_words.indices]
+    shape = (len(chunks), len(column) + 1)
+    chosen = csr_array((chunk_words.data, columns, chunk_words.indptr), shape=shape)[:, :-1]
+    counts = vstack([blocks.pop(0) @ chosen for _ in range(len(blocks))], format="csr")
     counts.sort_indices()
     counts.data = counts.data.astype(np.int64)
 
@@ -76,23 +74,15 @@ def _normalize(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower().replace("’", "'").replace("\N{SOFT HYPHEN}", ""))
 
 
-def _tally(rows: Iterable[list[Any]]) -> tuple[list[Any], csr_array]:
-    """The distinct items in order of appearance, and how often each row has them."""
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    matrix = _rows(list(map(numbers.__getitem__, row)) for row in rows)
-    return list(numbers), matrix
-
-
-def _rows(rows: Iterable[list[int]], width: int | None = None) -> csr_array:
-    """A matrix with a one for each column that a row lists. Repeats stay apart, and add up in a product."""
-    columns, ends = array("i"), array("q", [0])
+def _tally(rows: Iterable[list[str]]) -> tuple[list[str], csr_array]:
+    """The distinct words in order of appearance, and an entry of 1 for each word of each row."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    columns, ends = array("i"), array("i", [0])
     for row in rows:
-        columns.fromlist(row)
+        columns.extend(map(numbers.__getitem__, row))
         ends.append(len(columns))
-    indices = np.asarray(columns)
-    indptr = np.asarray(ends, dtype=get_index_dtype(maxval=len(columns)))
-    shape = (len(ends) - 1, width or int(indices.max(initial=0)) + 1)
-    return csr_array((np.ones(len(indices), np.int32), indices, indptr), shape=shape)
+    entries = np.ones(len(columns), np.int32), np.asarray(columns), np.asarray(ends)
+    return list(numbers), csr_array(entries, shape=(len(ends) - 1, len(numbers)))
 
 
 def _stop_words(options: Options) -> frozenset[str]:
