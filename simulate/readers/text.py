@@ -1,7 +1,7 @@
 """Read plain text: the lines of a file, the files of a folder, or the State of the Union addresses."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -18,11 +18,16 @@ __all__ = ["count_words", "looks_like_text", "read_folder", "read_sotu", "read_t
 
 _HEAD = 200  # lines that show a file's layout
 _MANY = 20  # lines in which a regularity is no accident
-# A word among punctuation: not a sequence of bases, an assignment, a tag or a pair such as word:3.
-_PROSE = regex.compile(r"(?!.*[A-Za-z]{40})(?!.*:[\d.]+$)(?=.*\p{L})[^{}<>=\\]+")
-_RECORD = regex.compile(r"""[{}]|\[\s*[\[{"]|\]|"[^"]*"\s*:|<[?!/]?\w[^>]*>(<|$)|<.*</\w+>$|[A-Z]\w  - """)
-_BINARY = regex.compile(r"[\x00-\x08]")
-_GAP = regex.compile(r"[\s,;|]+")
+_GAP = regex.compile(r"[\s,;|\u200b]+")
+_CODE = regex.compile(r"\d|__|/")
+# A word among punctuation: not an assignment, a tag or a pair such as word:3.
+_PROSE = regex.compile(r"(?!.*:[\d.]+$)(?=.*\p{L})[^{}<>=\\]+")
+# The start of most lines of JSON, XML or RIS.
+_RECORD = regex.compile(r"""[{}\]]|\[\s*[\[{"]|"[^"]*"\s*:|<[^>]*>(<|$)|<.*</\w+>$|[A-Z]\w  - """)
+# One such line is enough: binary data, a sequence of bases, or the start of a format that is full of words.
+_OTHER = regex.compile(
+    r"(?i)[\x00-\x08]|^([a-z]{40,}$|@relation |@\w+\{|##fileformat|<\?xml|<!doctype|\{\\rtf|%PDF|\[$)"
+)
 _SOTU_MIN_PARAGRAPHS = 50
 _SOTU_MIN_LENGTH = 10
 
@@ -30,7 +35,7 @@ _SOTU_MIN_LENGTH = 10
 def looks_like_text(head: list[str]) -> bool:
     """Whether a file's first lines are mostly words, and neither records nor the rows of a table."""
     lines = [line.strip() for line in head if line.strip()]
-    if any(map(_BINARY.search, lines)) or 2 * sum(bool(_RECORD.match(line)) for line in lines) > len(lines):
+    if any(map(_OTHER.search, lines)) or 2 * sum(bool(_RECORD.match(line)) for line in lines) > len(lines):
         return False
     rows = [_GAP.split(line[:10_000]) for line in lines]
     if len(rows) > 2 and len({len(row) for row in rows[1:]}) == 1:
@@ -38,7 +43,7 @@ def looks_like_text(head: list[str]) -> bool:
         if any(all(regex.fullmatch(r'"?[-+]?[\d.]+"?', cell) for cell in cells) for cells in columns[2:]):
             return False
     chunks = [chunk for row in rows for chunk in row if regex.search(r"[\w{}<>=]", chunk)]
-    return sum(len(chunk.encode()) * (1 if _PROSE.fullmatch(chunk) else -1) for chunk in chunks) > 0
+    return 2 * sum(bool(_PROSE.fullmatch(chunk)) for chunk in chunks) > len(chunks)
 
 
 def read_text(path: Path, options: Options) -> Documents:
@@ -90,21 +95,24 @@ def _leading_fields(lines: list[str]) -> int:
         if len(set(ids)) == len(rows) and " " not in "".join(ids + labels) and not headed:
             return 2
     tabbed = all(len(row) > 1 and row[0].strip() for row in rows) and any(" " in line for line in lines)
-    # Ids and labels start every line and are rare elsewhere, unlike the first words of sentences.
     firsts, rests = zip(*(_GAP.split(line.strip() + " ", 1) for line in lines), strict=True)
-    rest_words = split_words(" ".join(rest[:2000] for rest in rests))
-    later = set(rest_words)
-    apart = [not later.issuperset(split_words(first)) for first in firsts]
-    coded = all(regex.search(r"\d|__|/", first) for first in firsts[1:]) and len(lines) > 2
-    labelled = 2 * sum(apart) > len(lines) if coded else len(lines) >= _MANY and all(apart)
-    # Where hardly any word recurs, as in a list of terms, first words that do not recur show nothing.
-    if tabbed or (labelled and (coded or 2 * len(later) < len(rest_words))):
+    if tabbed or _are_labels(firsts, split_words(" ".join(rest[:2000] for rest in rests))):
         raise ValueError(
             f"lines seem to start with an id or a label ({listed(firsts, most=3)}): pass --skip-fields 1, "
             "--skip-fields 2 for both (MALLET), or --skip-fields 0 to count everything. "
             "For a table with a header, pass --format table --text-column NAME"
         )
     return 0
+
+
+def _are_labels(firsts: Sequence[str], later: list[str]) -> bool:
+    """Whether the first fields of lines are unlike the words after them, as those of sentences are not."""
+    distinct = set(later)
+    apart = not any(distinct.issuperset(split_words(first)) for first in firsts)
+    if len(firsts) > 2 and later and all(map(_CODE.search, firsts[1:])):
+        return apart or 2 * sum(bool(_CODE.search(word)) for word in later) < len(later)
+    # Where hardly any word recurs, first words that do not recur show nothing.
+    return apart and len(firsts) >= _MANY and 2 * len(distinct) < len(later)
 
 
 def _after_fields(lines: Iterable[str], skip: int, names: list[str]) -> Iterator[str]:

@@ -39,7 +39,7 @@ def count_words(texts: Iterable[str], options: Options) -> Documents:
     found, chunk_words = _tally([c] if c.isascii() and c.isalnum() else split_words(c) for c in chunks)
     if not found:
         raise ValueError("the text holds no words")
-    chunk_totals = sum(np.bincount(block.indices, minlength=len(chunks)) for block in blocks)
+    chunk_totals = np.asarray(sum(np.bincount(block.indices, minlength=len(chunks)) for block in blocks))
     totals = dict(zip(found, (chunk_totals @ chunk_words).tolist(), strict=True))
     notes = _check_segmented(totals, set(vocabulary))
 
