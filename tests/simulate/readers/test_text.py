@@ -7,7 +7,7 @@ import pytest
 
 from topicrates.simulate.readers import chunks, read_corpus
 from topicrates.simulate.readers.base import Options
-from topicrates.simulate.readers.text import looks_like_text
+from topicrates.simulate.readers.text import looks_like_text, read_folder
 from topicrates.simulate.readers.words import count_words, split_words
 
 COUNTS = np.random.default_rng(0).poisson(4, (30, 4))
@@ -153,20 +153,20 @@ def test_folder(tmp_path):
     (tmp_path / "more/last.TXT.gz").write_bytes(gzip.compress(last.encode()))
     for name in ("._doc1.txt", ".git/notes.txt", "README.md", "cover.png"):
         (tmp_path / name).write_text("other")
-    documents = read_corpus(tmp_path)
+    documents = read_folder(tmp_path, Options())
     assert_counts(documents)
     assert documents.names == [*(f"doc{number}" for number in range(1, 30)), "more/last"]
     assert "'cover.png', 'README.md'" in " ".join(documents.notes)
     (tmp_path / "doc29.txt").write_bytes(b"a\0b\0")
     with pytest.raises(ValueError, match=r"doc29\.txt holds NUL"):
-        read_corpus(tmp_path)
+        read_folder(tmp_path, Options())
 
 
 def test_folder_of_counts_is_not_text(tmp_path):
     (tmp_path / "docword.txt").write_text("1\n2\n1\n1 2 3\n")
     (tmp_path / "vocab.txt").write_text("fig\npear\n")
     with pytest.raises(ValueError, match="not prose"):
-        read_corpus(tmp_path)
+        read_folder(tmp_path, Options())
 
 
 @pytest.mark.parametrize(
