@@ -1,4 +1,4 @@
-"""What every estimator shares: checks of its input, all p words in its output, and `transform`."""
+"""What every estimator shares: checks of its input, all p words in its output, `transform` and `score`."""
 
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
@@ -6,11 +6,14 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from topicrates.estimators.completion import completion_score
 from topicrates.estimators.corpus import Corpus, check_counts
 from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.strays import fit_without_strays
 from topicrates.estimators.weights import WEIGHT_METHODS
 
 
@@ -22,12 +25,15 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     ----------
     n_topics : K.
     random_state : a seed or a `numpy.random.Generator`.
-    weight_method : how `transform` estimates weights given the topics; a key of `WEIGHT_METHODS`.
+    weight_method : how `transform` estimates weights given the topics; one of `weight_methods`.
 
     Attributes
     ----------
     components_ : K x p topics, rows summing to one. Words that never occur get 0.
     word_noise_ : the diagonal of M (equation 5).
+    set_aside_words_, set_aside_docs_ : the indices of the columns and rows that were left out of the fit
+        because nothing links them to the rest. They are treated as unseen words and empty documents.
+    n_features_in_, feature_names_in_ : the number of columns, and their names if they had any.
     """
 
     n_topics: int = 3
@@ -39,38 +45,70 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     truth_options: ClassVar[dict[str, str]] = {}
     # Whether n_topics=None asks the method to choose K.
     estimates_n_topics: ClassVar[bool] = False
+    # Whether the method needs linked words, so that `fit` leaves out small groups that nothing links.
+    sets_strays_aside: ClassVar[bool] = False
+    weight_methods: ClassVar[tuple[str, ...]] = tuple(WEIGHT_METHODS)
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Fit to documents x words counts, sparse or dense. Empty documents are ignored."""
         self.check_options()
-        corpus = Corpus.of(check_counts(X))
-        if (self.n_topics or 1) > min(corpus.n_docs, corpus.n_words):
-            raise ValueError(
-                f"n_topics = {self.n_topics} is too large for {corpus.n_docs} non-empty documents "
-                f"over {corpus.n_words} words seen"
-            )
-        topics = np.maximum(self._fit_topics(corpus, np.random.default_rng(self.random_state)), 0)
-        totals = topics.sum(axis=1, keepdims=True)
-        if not np.all(np.isfinite(totals) & (totals > 0)):
-            raise ValueError(f"a topic came out empty: the counts do not support n_topics = {self.n_topics}")
-        self.components_ = np.ascontiguousarray(corpus.expand((topics / totals).T).T)
+        counts = self._checked(X, reset=True)
+        whole = Corpus.of(counts)
+        if self.sets_strays_aside:
+            topics, corpus = fit_without_strays(self._fit_corpus, counts, whole)
+        else:
+            topics, corpus = self._fit_corpus(whole), whole
+        self.components_ = np.ascontiguousarray(corpus.expand(topics.T).T)
         self.word_noise_ = corpus.expand(corpus.noise)
-        self.n_features_in_ = corpus.kept_words.size
+        self.set_aside_words_ = np.flatnonzero(whole.kept_words != corpus.kept_words)
+        self.set_aside_docs_ = np.flatnonzero(whole.kept_docs != corpus.kept_docs)
         return self
 
     def transform(self, X: Any) -> Floats:
         """n x K weights, rows summing to one. A document with no known word gets equal weights."""
         check_is_fitted(self, "components_")
-        counts = check_counts(X)
-        if counts.shape[1] != self.n_features_in_:
-            raise ValueError(f"counts has {counts.shape[1]} words, but the fit had {self.n_features_in_}")
-        return WEIGHT_METHODS[self.weight_method](counts, self.components_, self.word_noise_)
+        return self._weights(self._checked(X, reset=False))
+
+    def score(self, X: Any, y: None = None) -> float:
+        """The mean log-probability of half of each document's tokens, given the rest. Higher is better.
+
+        The halves are random, but the same in every call, so that all models face the same test.
+        """
+        check_is_fitted(self, "components_")
+        counts = self._checked(X, reset=False)
+        return completion_score(counts, self.components_, self._weights, np.random.default_rng(0))
 
     def check_options(self) -> None:
         """Raise ValueError for an option that is wrong whatever the counts."""
         if not (self.estimates_n_topics and self.n_topics is None):
             check_whole("n_topics", self.n_topics, 1)
-        check_choice("weight_method", self.weight_method, WEIGHT_METHODS)
+        check_choice("weight_method", self.weight_method, self.weight_methods)
+
+    def _checked(self, X: Any, reset: bool) -> csr_array:
+        """The counts. Their columns' number and names are recorded if `reset`, and else must match."""
+        counts = check_counts(X)
+        if reset and type(X) is csr_array and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = counts.shape[1]  # looking for names would add a twentieth to a small fit
+        else:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return counts
+
+    def _fit_corpus(self, corpus: Corpus) -> Floats:
+        """K x (words seen) topics, rows summing to one."""
+        if (self.n_topics or 1) > min(corpus.n_docs, corpus.n_words):
+            raise ValueError(
+                f"n_topics = {self.n_topics} is too large for {corpus.n_docs} non-empty documents "
+                f"over {corpus.n_words} words seen (n_samples = {corpus.kept_docs.size}, "
+                f"n_features = {corpus.kept_words.size})"
+            )
+        topics = np.maximum(self._fit_topics(corpus, np.random.default_rng(self.random_state)), 0)
+        totals = topics.sum(axis=1, keepdims=True)
+        if not np.all(np.isfinite(totals) & (totals > 0)):
+            raise ValueError(f"a topic came out empty: the counts do not support n_topics = {self.n_topics}")
+        return topics / totals
+
+    def _weights(self, counts: csr_array) -> Floats:
+        return WEIGHT_METHODS[self.weight_method](counts, self.components_, self.word_noise_)
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
         """K x (words seen) topics. `fit` clips them at 0 and rescales each to sum to one."""

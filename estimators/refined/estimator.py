@@ -1,8 +1,10 @@
 """Our own estimator: Topic-SCORE with length weighting, noise-aware vertices and likelihood refinement."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from topicrates.estimators.base import TopicModel, check_whole
 from topicrates.estimators.corpus import Corpus
@@ -11,6 +13,8 @@ from topicrates.estimators.refined.blending import SPARSE_PROFILES, blend, corne
 from topicrates.estimators.refined.cloud import Cloud
 from topicrates.estimators.refined.denoising import Mixture
 from topicrates.estimators.refined.priors import likely_topics, polished_topics, predictive_topics
+from topicrates.estimators.refined.propagation import posterior_weights
+from topicrates.estimators.refined.purity import weight_prior
 from topicrates.estimators.refined.simplex_search import first_fit, second_fit
 from topicrates.estimators.topic_score.embedding import Embedding, embed_words
 from topicrates.estimators.topic_score.estimator import scarce_words, statistical_tolerance
@@ -20,6 +24,7 @@ from topicrates.estimators.topic_score.spectral_noise import (
     noise_floor,
     whitened_points,
 )
+from topicrates.estimators.weights import maximum_likelihood
 
 MIN_DOCS = 5  # words in fewer documents would draw singular vectors onto themselves
 TOLERANCE = 1e-3
@@ -34,11 +39,18 @@ class TopicScoreRefined(TopicModel):
     singular_values_ : the K largest of the length-weighted matrix.
     has_gap_ : whether exactly K singular values stand clear of the noise. If not, as on real text, the
         spectral fit is only a start for the likelihood.
+    weight_prior_ : the K Dirichlet parameters of the weights, learnt from the corpus. None if the input
+        was noiseless or not tokens; "posterior-mean" is then maximum likelihood.
 
     Raises
     ------
     ValueError from `fit`, as for `TopicScore`.
     """
+
+    weight_method: str = "posterior-mean"
+
+    weight_methods: ClassVar[tuple[str, ...]] = ("posterior-mean", *TopicModel.weight_methods)
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()
@@ -55,11 +67,23 @@ class TopicScoreRefined(TopicModel):
         start = Mixture.start(Cloud.of(corpus, whitened_points(corpus, embedding, floor), mass))
         # The likelihood needs tokens, and has nothing to add to noiseless input.
         if corpus.counts.data.min() < 1 or floor < 1e-6 * corpus.n_docs:
+            self.weight_prior_: Floats | None = None
             return _topics(first_fit(start).profiles(start.points), mass)
-        if not self.has_gap_:
+        if self.has_gap_:
+            topics = _refine(corpus, first_fit(start), mass)
+        else:
             rough = _topics(start.rough_profiles, mass)
-            return predictive_topics(corpus, rough, fits_multinomial(corpus, embedding, floor))
-        return _refine(corpus, first_fit(start), mass)
+            topics = predictive_topics(corpus, rough, fits_multinomial(corpus, embedding, floor))
+        self.weight_prior_ = weight_prior(corpus, topics)
+        return topics
+
+    def _weights(self, counts: csr_array) -> Floats:
+        if self.weight_method != "posterior-mean":
+            return super()._weights(counts)
+        likeliest = maximum_likelihood(counts, self.components_, self.word_noise_)
+        if self.weight_prior_ is None:
+            return likeliest
+        return posterior_weights(counts, self.components_, self.weight_prior_, likeliest)
 
 
 def _refine(corpus: Corpus, mixture: Mixture, mass: Floats) -> Floats:

@@ -6,8 +6,10 @@ overlap, a document says less than its length, a token moves its weights by more
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers, clip_to_simplex
@@ -27,6 +29,9 @@ from topicrates.estimators.numerics.simd import (
 MAX_BYTES = 16 * 10**9
 KEPT = 0.3  # the part of the prior that is left however much a token takes out
 MOMENTUM = 0.5  # from about 0.7 up, topics and weights chase each other
+KNOWN = 1e9  # as a word's expected count, this leaves its rates unmoved when a token is taken out
+N_WEIGHT_PASSES = 8  # the same for all documents, so that none depends on the others
+BLOCK = 2**14  # nonzero counts whose shares are held at once
 
 
 @dataclass(eq=False)
@@ -76,6 +81,29 @@ class Assignments:
         self.by_word = _zeros_like(rates)
         parts = counts.indptr, counts.indices, counts.data, self.corpus.lengths + alpha.sum()
         _update(*parts, self.shares, self.by_doc, self.doubts, rates, self.by_word, table, least)
+
+
+def posterior_weights(counts: csr_array, topics: Floats, alpha: Floats, start: Floats) -> Floats:
+    """n x K posterior means of the weights, for fixed topics and the Dirichlet prior `alpha`.
+
+    `start` should be the likeliest weights: from afar, a long document would take many passes. Words that
+    no topic uses are ignored, and a document with no other word gets equal weights.
+    """
+    peaks = topics.max(axis=0)
+    rates = padded((topics / np.where(peaks > 0, peaks, 1)).T * KNOWN, np.float32)
+    table, unused = padded(np.stack([alpha, np.ones_like(alpha)]), np.float32), _zeros_like(rates)
+    weights = np.empty_like(start)
+    firsts = np.searchsorted(counts.indptr, np.arange(0, counts.nnz + 1, BLOCK))
+    for first, last in pairwise(np.union1d(firsts, len(start))):
+        block = counts[first:last]
+        lengths = block @ (peaks > 0).astype(float)
+        by_doc = padded(start[first:last] * lengths[:, None], np.float32)
+        shares, doubts = aligned_zeros(block.nnz, rates.shape[1], np.float32), _zeros_like(by_doc)
+        parts = block.indptr, block.indices, block.data, lengths + alpha.sum()
+        for _ in range(N_WEIGHT_PASSES):
+            _update(*parts, shares, by_doc, doubts, rates, unused, table, 0.0)
+        weights[first:last] = by_doc[:, : len(topics)] + np.outer(lengths > 0, alpha)
+    return clip_to_simplex(weights)
 
 
 def _zeros_like(table: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil
+from typing import ClassVar
 
 import numpy as np
 
@@ -39,6 +40,8 @@ class ThresholdedTopicScore(TopicModel):
 
     alpha: float = 0.005
     vertex_hunter: str = "spa"
+
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()

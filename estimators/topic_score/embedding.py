@@ -121,7 +121,9 @@ def _towards(direction: Floats) -> Floats:
 
 def _disconnected(n_groups: int, n_topics: int) -> ValueError:
     groups = f"{n_groups} groups that no document links" if n_groups > 1 else "groups that are barely linked"
+    more = f"at least {n_groups}" if n_groups > n_topics else f"more than {n_topics}"
     return ValueError(
         f"the vocabulary is disconnected: its words fall into {groups}, and {n_topics} singular vectors "
-        "do not reach them all. Fit each group apart, or raise n_topics"
+        f"do not reach them all. Ask for {more} topics, fit each group apart, or use the estimator plsi, "
+        "which needs no links. If the documents should share words, check how they were split into words"
     )

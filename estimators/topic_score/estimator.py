@@ -1,6 +1,7 @@
 """Topic-SCORE: Algorithm 1 of Ke and Wang (2024)."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -46,8 +47,8 @@ class TopicScore(TopicModel):
 
     Raises
     ------
-    ValueError from `fit`, if the counts have rank below K or more unlinked groups of words than K
-    singular vectors reach.
+    ValueError from `fit`, if the counts have rank below K or more large unlinked groups of words than
+    K singular vectors reach.
 
     >>> counts = [[8, 0, 2], [0, 6, 4], [4, 3, 3]]
     >>> sorted(TopicScore(2).fit(counts).components_.round(6).tolist())
@@ -59,6 +60,8 @@ class TopicScore(TopicModel):
     n_centres: int | None = None
     merge_below: float | str = "auto"
     tolerance: float | None = None
+
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()
