@@ -15,7 +15,7 @@ from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 
 SMALL = 1 / 4  # of the documents in the largest group
 FEWEST_DOCS = 5  # a small group of fewer documents is no topic, even if the fit can make it one
-SPENT = 0.1  # a topic with more of its mass on stray words is spent on them
+NEGLIGIBLE = 0.01  # of a topic; with more, stray words would stand among its leading words
 
 
 def fit_without_strays(
@@ -32,7 +32,7 @@ def fit_without_strays(
     tiny = min(small, FEWEST_DOCS)
     try:
         topics = fit(corpus)
-        if topics[:, word_sizes < tiny].sum(axis=1).max() <= SPENT:
+        if topics[:, word_sizes < tiny].sum(axis=1).max() <= NEGLIGIBLE:
             return topics, corpus
     except ValueError as error:
         if corpus.counts.nnz == corpus.n_docs:

@@ -1,6 +1,7 @@
 """Latent semantic indexing, and the rank-K projection of the documents that it rests on."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class LSI(TopicModel):
     """
 
     n_starts: int = 5
+
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()

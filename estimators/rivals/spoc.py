@@ -1,6 +1,7 @@
 """Successive projection overlapping clustering: vertex hunting among documents rather than words."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class SPOC(TopicModel):
     """
 
     precondition: bool = True
+
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()

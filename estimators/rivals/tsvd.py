@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -50,6 +51,8 @@ class ThresholdedSVD(TopicModel):
     catchword_ratio: float = 1.1
     pure_fraction: float = 1.0
     max_steps: int = 300
+
+    sets_strays_aside: ClassVar[bool] = True
 
     def check_options(self) -> None:
         super().check_options()

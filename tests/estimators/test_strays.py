@@ -37,6 +37,14 @@ def test_strays_leave_the_topics_as_they_were(name, stray):
         assert list(model.set_aside_words_) == list(range(1, 1 + n_words))
 
 
+@pytest.mark.parametrize("name", ["lsi", "spoc", "tsvd"])
+def test_a_stray_takes_no_topic_from_a_spectral_rival(name):
+    bulk = BULK[:12]  # so few documents that the stray's singular value is among the first three
+    model = fit(name, block_diag(bulk, [[500]]))
+    assert list(model.set_aside_docs_) == [12]
+    np.testing.assert_array_equal(model.components_[:, :-1], fit(name, bulk).components_)
+
+
 @pytest.mark.parametrize("name", SCORES)
 def test_a_stray_among_rare_words_takes_no_topic(name):
     truth, bulk = corpus_of(n_words=300, n_docs=200, doc_length=60, topics="dirichlet", frequencies="zipf")
