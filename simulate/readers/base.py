@@ -13,14 +13,17 @@ from pathlib import Path
 from typing import IO, Any, Literal, cast
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 from tqdm import tqdm
 
+from topicrates.estimators.corpus import check_values
 from topicrates.simulate.model import MAX_DOCS, MAX_WORDS
 
 Rows = Literal["documents", "words"]
 
 MAX_ENTRIES = 1_000_000_000
+# Rows and columns together may exceed the first number only with an entry for each hundred of them.
+_FREE_SIZE, _SIZE_PER_ENTRY = 2_000_000, 100
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # No codec decodes to a lone surrogate, so it can mark the place where decoding failed.
 _UNDECODED = "\udfff"
@@ -34,10 +37,12 @@ class Options:
     rows: Rows | None = None
     ignore: Sequence[str] = ()
     vocabulary: list[str] | None = None  # the words themselves
+    first_id: int | None = None  # the id of the first of them, if their file states it
     encoding: str = "utf-8"
     text_column: str | None = None
     columns: Sequence[str] | None = None  # of a long table: document, word, count
     sheet: str | None = None
+    layer: str | None = None
     stop_words: str | Path | None = None
     min_count: int | None = None
     skip_fields: int | None = None  # at the start of each line of text
@@ -115,6 +120,11 @@ class _Metered(io.FileIO):
         return size
 
 
+def first_bytes(path: Path) -> bytes:
+    with opened(path, None) as stream:
+        return stream.read(2**14)
+
+
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """The lines of a list of names, without any empty ones at its end."""
     with opened(path, encoding) as stream:
@@ -144,6 +154,28 @@ def check_size(n_docs: int, n_words: int, n_entries: int = 0) -> None:
     for size, limit, what in limits:
         if size > limit:
             raise ValueError(f"{size:,} {what} are more than the limit of {limit:,}")
+
+
+def check_declared(shape: tuple[int, ...], n_entries: int) -> None:
+    """Every row and column costs time and memory, so a small file may not claim a vast number of them."""
+    check_size(max(shape), min(shape), n_entries)
+    if sum(shape) > max(_FREE_SIZE, _SIZE_PER_ENTRY * n_entries):
+        raise ValueError(
+            f"a size of {shape[0]:,} x {shape[1]:,} is out of all proportion to {n_entries:,} entries: "
+            "correct the size, or number the documents and words that occur without gaps"
+        )
+
+
+def checked_matrix(matrix: Any) -> coo_array:
+    """A matrix that a library has loaded, if it holds counts."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ValueError(
+            f"counts must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}"
+        )
+    check_declared(matrix.shape, matrix.size)
+    entries = coo_array(matrix)
+    check_values(entries.data, lambda index: f"row {entries.row[index] + 1}, column {entries.col[index] + 1}")
+    return entries
 
 
 def as_counts(matrix: Any) -> csr_array:

@@ -12,14 +12,23 @@ from topicrates.simulate.readers.base import (
     Options,
     Rows,
     check_size,
+    first_bytes,
     listed,
     opened,
     plain_name,
-    read_lines,
 )
-from topicrates.simulate.readers.sparse import read_10x, read_ldac, read_matrix_market, read_npz, read_uci
+from topicrates.simulate.readers.signatures import refuse_other_formats
+from topicrates.simulate.readers.single_cell import companion, matrices_in, read_10x, read_h5ad
+from topicrates.simulate.readers.sparse import (
+    read_ldac,
+    read_matrix_market,
+    read_npz,
+    read_svmlight,
+    read_uci,
+)
 from topicrates.simulate.readers.table import read_table
-from topicrates.simulate.readers.text import read_sotu, read_text
+from topicrates.simulate.readers.text import looks_like_text, read_folder, read_sotu, read_text
+from topicrates.simulate.readers.vocabulary import read_vocabulary
 
 __all__ = ["FORMATS", "Documents", "read_corpus"]
 
@@ -29,17 +38,24 @@ FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]]
     "uci": (read_uci, ("vocabulary",)),
     "ldac": (read_ldac, ("vocabulary",)),
     "mtx": (read_matrix_market, ("rows", "vocabulary")),
-    "10x": (read_10x, ()),
+    "svmlight": (read_svmlight, ("vocabulary",)),
+    "10x": (read_10x, ("rows",)),
+    "h5ad": (read_h5ad, ("layer",)),
     "npz": (read_npz, ("rows", "vocabulary")),
     "table": (read_table, ("rows", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
     "text": (read_text, (*_WORD_OPTIONS, "skip_fields")),
+    "folder": (read_folder, _WORD_OPTIONS),
     "sotu": (read_sotu, ()),
 }
-_ALIASES = {"csv": "table", "tsv": "table", "lda-c": "ldac", "mm": "mtx"}
-_UNSUPPORTED = {
-    *(".xlsx", ".xls", ".ods", ".rds", ".rdata", ".h5", ".h5ad", ".parquet", ".npy", ".pkl", ".pickle"),
-    *(".json", ".jsonl", ".xml", ".pdf", ".docx", ".zip", ".tar", ".tgz", ".zst"),
+_ALIASES = {
+    **dict.fromkeys(("csv", "tsv", "xlsx", "xlsm", "parquet"), "table"),
+    **dict.fromkeys(("svm", "libsvm"), "svmlight"),
+    "lda-c": "ldac",
+    "mm": "mtx",
 }
+# The first bytes of the binary files that are read, by their suffix.
+_MAGIC = {"npz": b"PK", "h5ad": b"\x89HDF", "xlsx": b"PK", "xlsm": b"PK", "parquet": b"PAR1"}
+_PAIRS = re.compile(r"([-+\d.,e]+\s+)?(qid:\d+\s+)?\d+:\S+(\s+\d+:\S+)*(\s+#.*)?")
 
 
 def read_corpus(
@@ -53,16 +69,18 @@ def read_corpus(
     text_column: str | None = None,
     columns: Sequence[str] | None = None,
     sheet: str | None = None,
+    layer: str | None = None,
     stop_words: str | Path | None = None,
     min_count: int | None = None,
     skip_fields: int | None = None,
     progress: bool = False,
 ) -> Documents:
-    """Read a file, a 10x folder or "sotu". Raises ValueError, naming the cause and its place.
+    """Read a file, a folder or "sotu". Raises ValueError, naming the cause and its place.
 
     `format` is one of FORMATS, and `rows` says what a table's or matrix's rows are; None infers them.
     `ignore` names a table's metadata; "-" among them counts every other column of numbers.
-    `vocabulary` is a file with a word on each line.
+    `vocabulary` is a file with a word on each line, or with each word beside its id.
+    The other keywords are the flags of `fit`.
     """
     path = Path(path)
     try:
@@ -70,75 +88,92 @@ def read_corpus(
             raise ValueError(f"--rows is documents or words, not {rows!r}")
         if not path.exists() and str(path) != "sotu":
             raise ValueError("no such file or folder")
+        try:
+            b"-".decode(encoding, "ignore")
+        except LookupError:
+            raise ValueError(f"--encoding {encoding} is not a text encoding that Python knows") from None
+        words, first_id = read_vocabulary(Path(vocabulary), encoding) if vocabulary else (None, None)
         options = Options(
             rows=rows,
             ignore=[ignore] if isinstance(ignore, str) else ignore,
-            vocabulary=_read_vocabulary(Path(vocabulary), encoding) if vocabulary else None,
+            vocabulary=words,
+            first_id=first_id,
             encoding=encoding,
             text_column=text_column,
             columns=columns,
             sheet=sheet,
+            layer=layer,
             stop_words=stop_words,
             min_count=min_count,
             skip_fields=skip_fields,
             progress=progress,
         )
-        format = _ALIASES.get(format, format) if format else _infer_format(path, encoding)
+        format = _format_of(path, _ALIASES.get(format, format) if format else None, options)
         _check_options(format, options)
         return _finish(FORMATS[format][0](path, options))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 
 
-def _infer_format(path: Path, encoding: str) -> str:
+def _format_of(path: Path, stated: str | None, options: Options) -> str:
+    """The format that the user states or that the file shows. Nothing is read for want of a better guess."""
     if not path.exists():
         return "sotu"
-    name = plain_name(path)
-    if path.is_dir() or (name.name == "matrix.mtx" and any(path.parent.glob("barcodes.tsv*"))):
-        return "10x"
-    if name.suffix.lower() in _UNSUPPORTED:
-        raise ValueError(f"{name.suffix} files are not read: unpack it, or export it as CSV or Matrix Market")
-    extension = name.suffix.lower().removeprefix(".")
-    if extension in FORMATS or extension in _ALIASES:
-        return _ALIASES.get(extension, extension)
-    with opened(path, encoding) as stream:
-        head = list(islice(filter(None, map(str.strip, stream)), 20))
-    if not head:
-        raise ValueError("the file is empty")
-    return _format_of_lines(head)
+    if path.is_dir():
+        return "folder" if stated == "text" else stated or ("10x" if matrices_in(path) else "folder")
+    start, suffix = first_bytes(path), plain_name(path).suffix.lower().removeprefix(".")
+    named = stated or _ALIASES.get(suffix, suffix)
+    if start.startswith(_MAGIC.get(named) or _MAGIC.get(suffix) or ()):
+        return named
+    refuse_other_formats(path, options.encoding, is_stated=bool(stated))
+    if stated:
+        return stated
+    with opened(path, options.encoding) as stream:
+        head = [line.rstrip("\n") for line in islice(filter(str.strip, stream), 20)]
+    if named == "mtx" or re.match("%%?matrixmarket", "".join(head[:1]).strip().lower()):
+        return (
+            "10x"
+            if not options.vocabulary and companion(path, "barcodes") and companion(path, "features|genes")
+            else "mtx"
+        )
+    if named in FORMATS:
+        return named
+    return "table" if options.columns or options.text_column else _format_of_lines(head)
 
 
 def _format_of_lines(head: list[str]) -> str:
-    if head[0].lower().startswith("%%matrixmarket"):
-        return "mtx"
-    if 2 * sum(bool(re.fullmatch(r"\d+(\s+\d+:\S+)+|0", line)) for line in head) > len(head):
-        return "ldac"
+    if not head:
+        raise ValueError("the file is empty")
+    lines = [line.strip() for line in head if not line.startswith("#")]
+    pairs = [line.split() for line in lines if _PAIRS.fullmatch(line)]
+    if 2 * len(pairs) > sum(not re.fullmatch(r"[-+\d.]+", line) for line in lines):
+        # A label may equal the number of entries by chance, but not on most lines.
+        is_counted = 2 * sum(cells[0] == str(len(cells) - 1) for cells in pairs) > len(pairs)
+        return "ldac" if is_counted else "svmlight"
+    if len(lines) > 2 and all(map(str.isdecimal, lines[:3])):
+        return "uci"
+    if looks_like_table(head):
+        return "table"
+    if looks_like_text(head):
+        return "text"
+    raise ValueError(
+        f"its format is not recognised (it starts with {head[0][:40]!r}). Pass --format text for a "
+        f"document on each line, --format table for a table, or another of {', '.join(FORMATS)}"
+    )
+
+
+def looks_like_table(head: list[str]) -> bool:
     # A table's first line and column may be names; prose is not mostly numbers even without them.
     cells = [cell for line in head[1:] for cell in re.split(r"[\s,;|]+", line)[1:]]
-    numbers = sum(bool(re.fullmatch(r'"?-?\d[\d.eE+-]*"?', cell)) for cell in cells)
-    if 2 * numbers > len(cells):
-        return "uci" if head[0].isdecimal() or _are_triples(head) else "table"
-    return "uci" if all(line.isdecimal() for line in head) else "text"
-
-
-def _are_triples(head: list[str]) -> bool:
-    """Bare triples are entries that have lost their header, rather than a table of three words."""
-    return all(re.fullmatch(r"\d+ \d+ \d+", line) for line in head)
+    return 2 * sum(bool(re.fullmatch(r'"?-?\d[\d.eE+-]*"?', cell)) for cell in cells) > len(cells)
 
 
 def _check_options(format: str, options: Options) -> None:
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}; --format is one of {', '.join(FORMATS)}")
     for name, value in vars(options).items():
-        if value and name not in ("encoding", "progress", *FORMATS[format][1]):
+        if value and name not in ("encoding", "first_id", "progress", *FORMATS[format][1]):
             raise ValueError(f"--{name.replace('_', '-')} does not apply to the format {format!r}")
-
-
-def _read_vocabulary(path: Path, encoding: str) -> list[str]:
-    words = read_lines(path, encoding)
-    if "" in words:
-        raise ValueError(f"line {words.index('') + 1} of the vocabulary {path.name} is empty")
-    return words
 
 
 def _finish(documents: Documents) -> Documents:

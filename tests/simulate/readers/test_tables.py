@@ -100,7 +100,7 @@ ERRORS = [
     ("a.csv", TABLE.replace(",tax", ""), "one cell fewer"),
     ("a.csv", "3,NA,0,0\n1,2,0,1\n", "line 1, column '2'"),
     ("a.csv", "", "no table"),
-    ("a.csv", TABLE.encode("utf-16"), "UTF-8"),
+    ("a.csv", TABLE.encode("utf-16"), "--encoding utf-16"),
     ("a.csv.gz", gzip.compress(TABLE.encode(), mtime=0)[:-12], "truncated"),
 ]
 
