@@ -61,6 +61,6 @@ def test_the_encoding_is_used_as_given(read, encoding):
 
 def test_a_decoding_error_names_the_line_and_the_flag(read):
     with pytest.raises(ValueError, match=r"line 5001 .*--encoding"):
-        read(b"plain words\nmore of them\n" * 2500 + TEXT.encode("cp1252"), "corpus.txt")
+        read(b"plain words\nwords plain\n" * 2500 + TEXT.encode("cp1252"), "corpus.txt")
     with pytest.raises(ValueError, match="--encoding ansi2"):
         read(TEXT, "corpus.txt", encoding="ansi2")
