@@ -79,14 +79,19 @@ def refuse_other_formats(path: Path, encoding: str, what: str = "it", is_stated:
         if wide and not codecs.lookup(encoding).name.startswith(wide[:6]):
             raise ValueError(f"{what} looks like {wide[:6].upper()} text: pass --encoding {wide}")
         if "\0" in text:
-            raise ValueError(f"{what} holds NUL bytes, so it is binary or damaged: {_EXPORT}")
+            raise ValueError(
+                f"{what} holds NUL bytes, so it is binary, damaged or needs --encoding: {_EXPORT}"
+            )
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    """What to advise: the encoding of a byte-order mark, or one that gives spaces and no NUL."""
+    """What to advise: the encoding of a byte-order mark, or one that keeps the spaces and has no NUL."""
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    texts = {name: head.decode(name, "ignore") for name in ("utf-16-le", "utf-16-be")}
-    return next((name for name, text in texts.items() if "\0" not in text and re.search("[ \n]", text)), None)
+    for name in ("utf-16-le", "utf-16-be"):
+        text = head.decode(name, "ignore")
+        if "\0" not in text and 2 * len(re.findall("[ \n]", text)) > len(re.findall(b"[ \n]", head)):
+            return name
+    return None

@@ -36,6 +36,7 @@ OTHERS = {
     "PDF": "%PDF-1.7\nsome words\n",
     r"add \.gz": gzip.compress(TEXT.encode()),
     "NUL bytes": b"some\0\0\0\0 words",
+    "holds NUL": TEXT.encode().replace(b"p ", b"\0 "),
     "--encoding utf-16$": TEXT.encode("utf-16"),
     "--encoding utf-16-le": TEXT.encode("utf-16-le"),
     "--encoding utf-16-be": TEXT.encode("utf-16-be"),

@@ -115,7 +115,13 @@ def test_svmlight(read, tmp_path, vocabulary, zero_based, query_id):
 @pytest.mark.parametrize("first", [0, 1])
 @pytest.mark.parametrize(
     ("header", "line"),
-    [("", "{0}\t{1}"), ("", "{1} {0}"), ("word,id\n", '"{1}",{0}'), ("30\n", "{0}\t{1}\t7")],
+    [
+        ("", "{0}\t{1}"),
+        ("", "{1} {0}"),
+        ("", "{0}.0;{1}\n"),
+        ("word,id\n", '"{1}",{0}'),
+        ("30\n", "{0}\t{1}\t7"),
+    ],
 )
 def test_vocabularies_with_ids(read, vocabulary, first, header, line):
     vocabulary.write_text(header + "\n".join(line.format(j + first, WORDS[j]) for j in (2, 0, 3, 1)))
@@ -136,8 +142,9 @@ def test_a_header_does_not_shift_the_words(read, vocabulary):
         read(LDAC, "a.ldac", vocabulary=vocabulary)
 
 
-def test_ids_with_gaps_are_refused(read, vocabulary):
-    vocabulary.write_text("1\ta\n2\tb\n5\tc\n3\td\n")
+@pytest.mark.parametrize("fault", ["5", "2", "NA"])
+def test_ids_with_gaps_are_refused(read, vocabulary, fault):
+    vocabulary.write_text(f"1\ta\n2\tb\n{fault}\tc\n3\td\n")
     with pytest.raises(ValueError, match="each id"):
         read(MTX, "a.mtx", vocabulary=vocabulary)
 
