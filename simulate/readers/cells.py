@@ -1,267 +1,186 @@
-"""From a delimited file to a sparse grid of numbers with its labels, a chunk at a time.
-
-The csv module splits the rows, because pandas pads short ones and renames repeated words.
-"""
+"""From a delimited, Excel or Parquet file to a sparse grid of its cells, a chunk at a time."""
 
 import csv
-import re
-import shlex
+import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csr_array, vstack
+from scipy.sparse import csc_array, csr_array, vstack
 
 from topicrates.estimators.corpus import check_values
-from topicrates.simulate.readers.base import check_size, listed, numbered, opened
+from topicrates.estimators.extras import require_extra
+from topicrates.simulate.readers.base import Options, check_size, first_bytes, listed, opened
+from topicrates.simulate.readers.names import GROUPED, NUMBER, flags, is_number
 
-_CHUNK_CELLS = 1_000_000
-_HEAD_LINES = 50
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
-WORD_HEADING = re.compile(
-    r"(w|word|term|token|gene|feature|species|taxon|taxa|otu|asv|ens[a-z]*g)s?(id|name)?"
-)
-DOCUMENT_HEADING = re.compile(
-    r"(d|doc|document|text|file|sample|cell|barcode|site|title)s?(id|name)?|[acgt]{12,}"
-)
-_Record = tuple[int, list[str]]  # a line's number and its cells
+HEAD_ROWS = 50
+_CHUNK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A table's columns of numbers. The first column is apart, as text, since it may hold names or counts."""
+    """Cells as indices into `cells`. Index 0 is the file's spelling of zero, so counts stay sparse."""
 
-    corner: str | None  # the first column's heading; None if there is no header
-    first: list[str]
-    lines: list[int]
-    columns: list[str]
-    values: csr_array
-    texts: dict[str, list[str]]  # the other columns that hold no numbers
-    notes: list[str]
+    codes: csc_array
+    cells: np.ndarray
+    numeric: np.ndarray  # which of `cells` look like numbers
+    lines: np.ndarray
+    header: np.ndarray
 
+    def take(self, rows: Any = slice(None), columns: Any = slice(None)) -> "Grid":
+        codes = self.codes[:, columns][rows]
+        return replace(self, codes=codes, lines=self.lines[rows], header=self.header[columns])
 
-def parse_number(cell: str) -> float:
-    """A cell's value, or NaN if it is no number or could be two.
+    def column(self, j: int) -> pd.Series:
+        return pd.Series(self.cells[self.codes[:, [j]].toarray()[:, 0]], dtype=object)
 
-    >>> [parse_number(cell) for cell in ("1e+05", "3,0", "NA", "1.000")]
-    [100000.0, 3.0, nan, nan]
-    """
-    cell = cell.strip()
-    return (
-        float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell) else np.nan
-    )
+    def count(self, kind: np.ndarray, axis: int = 0) -> np.ndarray:
+        """How many cells of each column (or row) are of a kind, given for each of `cells`."""
+        unlike_zero = self._mapped(kind != kind[0]).sum(axis=axis)
+        return np.asarray(self.codes.shape[axis] - unlike_zero if kind[0] else unlike_zero)
 
+    def _mapped(self, values: np.ndarray) -> csc_array:
+        return csc_array((values[self.codes.data], self.codes.indices, self.codes.indptr), self.codes.shape)
 
-def looks_numeric(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell.strip()) or _GROUPED.fullmatch(cell.strip()))
+    def counts(self, columns: Any, labels: np.ndarray | None = None) -> csr_array:
+        """These columns as counts. With the rows' `labels`, an error says how to leave out its place."""
+        grid = self.take(columns=columns)
+        # Where zero is written 0.000, the point in 1.000 is a decimal one.
+        cells = pd.Series(self.cells[self.numeric], dtype=str).str.removesuffix(self.cells[0][1:])
+        cells = cells[cells.str.fullmatch(NUMBER) & ~cells.str.fullmatch(GROUPED)]
+        numbers = np.full(len(self.cells), np.nan)
+        numbers[np.flatnonzero(self.numeric)[cells.index]] = cells.str.replace(",", ".").astype(float)
+        values = grid._mapped(numbers).tocoo()
 
+        def place(k: int) -> str:
+            return f"line {grid.lines[values.row[k]]}, column {grid.header[values.col[k]]!r}"
 
-def letters(name: str) -> str:
-    return re.sub(r"[\W\d_]", "", name.lower())
-
-
-def is_heading(cell: str) -> bool:
-    """Whether a cell is what people write above a column of names."""
-    stem = letters(cell)
-    return bool(WORD_HEADING.fullmatch(stem) or DOCUMENT_HEADING.fullmatch(stem)) or stem in (
-        "id",
-        "x",
-        "index",
-        "unnamed",
-    )
-
-
-def ignore_flags(names: Iterable[str]) -> str:
-    return " ".join(f"--ignore {shlex.quote(name)}" for name in names)
-
-
-def read_grid(path: Path, ignore: Sequence[str]) -> Grid:
-    with opened(path) as stream:
-        head_lines = list(islice((line for line in stream if line.strip()), _HEAD_LINES))
-        delimiter = max("\t;,| ", key=lambda candidate: _numbers_found(head_lines, candidate))
-        stream.seek(0)
-        records = _records(stream, delimiter)
-        head = list(islice(records, _HEAD_LINES))
-        header, start, notes = _find_header(head)
-        headed = header is not None
-        header = header or numbered(len(head[start][1]))
-        body = _body(chain(head[start:], records), header, set(ignore) - set(header), notes)
-        return _read_body(body, header, headed, ignore, notes)
+        faulty = np.flatnonzero((values.data < 0) | (values.data != np.floor(values.data)))
+        try:
+            if (unread := np.flatnonzero(np.isnan(values.data))).size:
+                raise ValueError(f"{place(unread[0])}: {_fault(self.cells[grid.codes.data[unread[0]]])}")
+            check_values(values.data, place)
+        except ValueError as error:
+            if labels is None:
+                raise
+            faulty = np.union1d(faulty, np.flatnonzero(values.data >= 2**31))
+            ways = (("columns", grid.header[values.col[faulty]]), ("rows", labels[values.row[faulty]]))
+            hints = [f". If these {k} are metadata, pass {flags(n)}" for k, n in ways if len(set(n)) <= 8]
+            raise ValueError(f"{error}{''.join(hints)}") from None
+        return csr_array(values)
 
 
-def _numbers_found(lines: list[str], delimiter: str) -> tuple[bool, int]:
-    """How well a delimiter fits: whether most rows are equally wide, and how many numbers it frees."""
-    rows = list(csv.reader((line[:100_000].strip("\n") for line in lines), delimiter=delimiter, strict=False))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    numbers = sum(looks_numeric(cell) for row in rows if len(row) > 1 for cell in row[:200])
-    # Spaces and commas also occur inside cells, so any sign of a tab or semicolon table comes first.
-    return delimiter in "\t;" and numbers > 0 and 2 * widths.total() > len(rows), numbers
-
-
-def _records(stream: Iterable[str], delimiter: str) -> Iterator[_Record]:
-    lines = (line.strip(" \n") + "\n" for line in stream) if delimiter == " " else stream
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        yield from ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
-    except csv.Error as error:
-        raise ValueError(
-            f"line {reader.line_num}: {error}; a quote is stray, or the file is truncated"
-        ) from error
-
-
-def _find_header(head: list[_Record]) -> tuple[list[str] | None, int, list[str]]:
-    """The header (None if there is none), the index of the first row of counts, and notes."""
-    filled = [sum(bool(cell.strip()) for cell in row) for _, row in head]
-    if max(filled, default=0) < 2:
-        raise ValueError("found no table of counts; if each line is a document's text, pass --format text")
-    at = next(index for index, size in enumerate(filled) if size > 1 and 2 * size >= max(filled))
-    # A subtitle such as "Exported,today" is followed by a fuller row without numbers.
-    while at + 1 < len(head) and filled[at] < filled[at + 1] and not any(map(looks_numeric, head[at + 1][1])):
-        at += 1
-    for number, row in head[:at]:
-        if sum(map(looks_numeric, row)) > 1:
-            raise ValueError(f"line {number} has numbers, but fewer cells than the rows below it")
-    notes = [f"Skipped the title above line {head[at][0]}."] if at else []
-    if at + 1 == len(head):
-        raise ValueError(f"there are no rows after line {head[at][0]}")
-    header = [cell.strip() for cell in head[at][1]]
-    below = [row for _, row in head[at + 1 :]]
-    if header[-1] and all(len(row) == len(header) + 1 and row[-1].strip() for row in below[:1]):
-        names = [row[0] for row in below]
-        numbers = [parse_number(name) for name in names if looks_numeric(name)]
-        unordered = len(numbers) == len(names) and numbers != sorted(numbers)
-        if unordered or len(set(names)) < len(names) or (header[0].isalpha() and is_heading(header[0])):
-            raise ValueError(
-                f"the header on line {head[at][0]} has one cell fewer than line {head[at + 1][0]}"
-            )
-        header = ["", *header]  # R's write.table gives the row names no heading
-    if _is_header(header, below[0]):
-        return header, at + 1, notes
-    return (
-        None,
-        at,
-        [*notes, f"There is no header: line {head[at][0]} was counted, and columns are numbered."],
-    )
-
-
-def _is_header(row: list[str], below: list[str]) -> bool:
-    numbers = [parse_number(cell) for cell in row if looks_numeric(cell)]
-    distinct = len(set(numbers)) == len(numbers)
-    if not distinct and 2 * len(numbers) > len(row):
-        return False
-    if not row[0] or any(cell and not looks_numeric(cell) for cell in row[1:]):
-        return True
-    if is_heading(row[0]) and not any(map(str.isdigit, row[0])):
-        return True
-    labelled = not looks_numeric(row[0])
-    steps = np.diff([parse_number(cell) for cell in row[labelled:] if cell])
-    if labelled and looks_numeric(below[0]):
-        return True
-    # Numbers head columns when they run on, like ids and years; a row of counts rarely does.
-    return bool((len(steps) > 1 and (steps == 1).all()) or (len(steps) > 5 and (steps > 0).all()))
-
-
-def _body(
-    records: Iterable[_Record], header: list[str], ignore: set[str], notes: list[str]
-) -> Iterator[_Record]:
-    """Rows as wide as the header, without those that `ignore` names."""
-    while not header[-1]:
-        header.pop()  # spreadsheets write the empty columns that were once in use
-    width, unmatched = len(header), ignore - {"-"}
-    for number, row in records:
-        if (name := row[0].strip()) in ignore - {"-"}:
-            unmatched.discard(name)
-            notes.append(f"Left out as asked: the row {name!r}.")
-        elif len(row) < width or any(map(str.strip, row[width:])):
-            hint = ": is it truncated, or a footnote?" if len(row) < width else ""
-            raise ValueError(f"line {number} has {len(row)} cells but the header has {width}{hint}")
-        else:
-            yield number, row[:width]
-    if unmatched:
-        raise ValueError(
-            f"--ignore names no column or row: {listed(sorted(unmatched))}; columns are {listed(header)}"
-        )
-
-
-def _read_body(
-    body: Iterator[_Record], header: list[str], headed: bool, ignore: Sequence[str], notes: list[str]
-) -> Grid:
-    first: list[str] = []
-    lines: list[int] = []
-    texts: dict[int, list[str]] = {}
-    blocks: list[csr_array] = []
-    while chunk := list(islice(body, max(20, _CHUNK_CELLS // len(header)))):
-        numbers = [number for number, _ in chunk]
-        cells = np.array([row for _, row in chunk], dtype=object)
-        # Tables hold few distinct cells, so each is parsed once.
-        flat_codes, distinct = pd.factorize(cells.ravel())
-        codes = flat_codes.reshape(cells.shape)
-        numeric = np.array([looks_numeric(cell) for cell in distinct])[codes].sum(axis=0) > 0
-        names = [cell.strip() for cell in cells[:, 0]]
-        if not blocks:
-            wanted = [j for j in range(1, len(header)) if header[j] not in ignore or header[j] == "-"]
-            texts = {j: [] for j in wanted if not numeric[j]}
-            counted = [j for j in wanted if numeric[j]]
-            columns = [header[j] for j in counted]
-        for j, column in texts.items():
-            if numeric[j]:
-                raise ValueError(_describe_cell(column[0], lines[0], header[j]))
-            column.extend(cell.strip() for cell in cells[:, j])
-        blocks.append(_parse_block(codes[:, counted], list(distinct), numbers, names, columns))
-        first.extend(names)
-        lines.extend(numbers)
-        check_size(len(lines), 0, sum(block.nnz for block in blocks))
-    if not blocks:
-        raise ValueError("the table has no rows")
-    if asked := [name for name in header if name in ignore and name != "-"]:
-        notes.append(f"Left out as asked: {listed(asked)}.")
-    named_texts = {header[j]: column for j, column in texts.items() if header[j] or any(column)}
-    return Grid(
-        header[0] if headed else None, first, lines, columns, csr_array(vstack(blocks)), named_texts, notes
-    )
-
-
-def parse_column(cells: list[str], lines: list[int], name: str) -> csr_array:
-    codes, distinct = pd.factorize(np.array(cells, dtype=object))
-    return _parse_block(codes[:, None], list(distinct), lines, cells, [name])
-
-
-def _parse_block(
-    codes: np.ndarray, distinct: list[str], lines: list[int], names: list[str], columns: list[str]
-) -> csr_array:
-    # Where zero is written 0.000, the point in 1.000 is a decimal one.
-    zero = next((cell.strip()[1:] for cell in distinct if cell.strip() in ("0.000", "0,000")), "")
-    values = np.array([parse_number(cell.strip().removesuffix(zero)) for cell in distinct])[codes]
-    block = coo_array(values)
-    if np.isnan(block.data).any():
-        i, j = np.argwhere(np.isnan(values))[0]
-        message = _describe_cell(distinct[codes[i, j]].strip(), lines[i], columns[j])
-        if names[i] and not looks_numeric(names[i]):
-            message += f"; if the row is metadata or a total, {ignore_flags([names[i]])}"
-        raise ValueError(message)
-    try:
-        check_values(block.data, lambda k: f"line {lines[block.row[k]]}, column {columns[block.col[k]]!r}")
-    except ValueError as error:
-        faulty = [
-            columns[j] for j in np.flatnonzero(((values < 0) | (values != np.floor(values))).any(axis=0))
-        ]
-        hint = f". To leave out metadata, pass {ignore_flags(faulty)}" if 0 < len(faulty) <= 8 else ""
-        raise ValueError(f"{error}{hint}") from None
-    return csr_array(block)
-
-
-def _describe_cell(cell: str, line: int, column: str) -> str:
+def _fault(cell: str) -> str:
     if not cell:
-        fault = "the cell is empty; write 0 for a word that does not occur"
-    elif looks_numeric(cell):
-        fault = f"{cell!r} is fractional or has a thousands separator; write counts as plain digits"
-    else:
-        fault = f"{cell[:40]!r} is not a count"
-    return (
-        f"line {line}, column {column!r}: {fault}. If the column is metadata, pass {ignore_flags([column])}"
-    )
+        return "the cell is empty; write 0 for a word that does not occur, and check that the line is whole"
+    if is_number(cell):
+        return f"{cell!r} is fractional or has a thousands separator; write counts as plain digits"
+    return f"{cell[:40]!r} is not a count"
+
+
+def read_cells(path: Path, options: Options) -> Grid:
+    """All rows that are not empty, the header among them."""
+    start = first_bytes(path)[:5]
+    if start.startswith(b"PK\x03\x04"):
+        return _encode([_sheet(path, options.sheet)])
+    if options.sheet:
+        raise ValueError("--sheet applies only to an Excel workbook")
+    return _encode(_parquet(path) if start == b"PAR1\x15" else _delimited(path, options))
+
+
+def _encode(chunks: Iterable[np.ndarray]) -> Grid:
+    cells: list[str] = []
+    blocks = []
+    for chunk in chunks:
+        # Tables hold few distinct cells, so each is parsed once.
+        codes, found = pd.factorize(chunk.ravel("F"))
+        distinct = np.array([*(str(cell).strip() for cell in found), ""], dtype=object)  # -1 is missing
+        if not cells:
+            zeros = np.flatnonzero(pd.Series(distinct, dtype=str).str.fullmatch(r"0([.,]0+)?"))
+            cells = [distinct[max(zeros, key=lambda k: (codes == k).sum())] if zeros.size else "0"]
+        places = np.where(distinct == cells[0], 0, np.arange(len(distinct)) + len(cells)).astype(np.int32)
+        blocks.append(csr_array(places[codes].reshape(chunk.shape, order="F")))
+        cells.extend(distinct)
+        check_size(0, 0, sum(block.nnz for block in blocks))
+    if not any(cells[1:]):
+        raise ValueError("found no table: the file is empty")
+    table = csc_array(vstack(blocks))
+    numeric = pd.Series(cells, dtype=str).str.fullmatch(f"{NUMBER}|{GROUPED}").to_numpy()
+    lines, header = np.arange(table.shape[0]) + 1, np.full(table.shape[1], "", dtype=object)
+    grid = Grid(table, np.array(cells, dtype=object), numeric, lines, header)
+    return grid.take(np.flatnonzero(grid.count(grid.cells != "", axis=1)))
+
+
+def split_head(lines: list[str]) -> tuple[str, list[list[str]]]:
+    """The separator that gives rows of one width, and the rows. Spaces also occur in cells, and come last."""
+    text = "\n".join(line.strip(" \r\n") for line in lines)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+
+    def fit(split: tuple[str, list[list[str]]]) -> tuple[float, ...]:
+        rows = [row for row in split[1] if row]
+        [(width, _)] = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(0, 0)]
+        even = [row[:200] for row in rows if len(row) > 1 and width - len(row) in (0, int(row is rows[0]))]
+        numbers = sum(is_number(cell) for row in even for cell in row)
+        if 2 * len(even) <= len(rows) and not (numbers and split[0] != " " and 2 * len(even) == len(rows)):
+            return (0,)
+        return 1, numbers * (2 * numbers >= sum(map(len, even))), split[0] != " ", len(even), numbers
+
+    splits = ((s, list(csv.reader(io.StringIO(text), delimiter=s, skipinitialspace=True))) for s in "\t,;| ")
+    return max(splits, key=fit)
+
+
+def _delimited(path: Path, options: Options) -> Iterator[np.ndarray]:
+    with opened(path, options.encoding, options.progress) as stream:
+        separator, head = split_head(list(islice((line for line in stream if line.strip()), 4 * HEAD_ROWS)))
+        stream.seek(0)
+        # The spare column shows a row that is too long, which pandas lets pass at the start of a chunk.
+        width = max(map(len, head), default=0) + 1
+        try:
+            for chunk in pd.read_csv(
+                stream,
+                sep=r"\s+" if separator == " " else separator,
+                names=range(width),
+                dtype=object,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+                chunksize=max(HEAD_ROWS, _CHUNK_CELLS // width),
+            ):
+                yield chunk.to_numpy()
+        except pd.errors.ParserError as error:
+            fault = str(error).split("error: ")[-1].strip()
+            raise ValueError(f"a quote or separator is stray, or the file is truncated ({fault})") from error
+
+
+def _sheet(path: Path, name: str | None) -> np.ndarray:
+    require_extra("openpyxl", "excel")
+    try:
+        book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    except Exception as error:  # a damaged workbook fails in the zip, XML or cell layer
+        raise ValueError(f"cannot read it as an Excel workbook ({error})") from error
+    filled = [title for title, sheet in book.items() if sheet.size]
+    if name not in filled and (name or len(filled) != 1):
+        choices = " or ".join(flags([title], "--sheet") for title in filled)
+        raise ValueError(f"its sheets with cells are {listed(filled)}. Pass {choices or 'another file'}")
+    return book[name or filled[0]].to_numpy(dtype=object)
+
+
+def _parquet(path: Path) -> Iterator[np.ndarray]:
+    arrow = require_extra("pyarrow", "parquet")
+    try:
+        file = require_extra("pyarrow.parquet", "parquet").ParquetFile(path)
+        for at, batch in enumerate(file.iter_batches(max(1, _CHUNK_CELLS // max(1, len(file.schema))))):
+            frame = batch.to_pandas()
+            if not isinstance(frame.index, pd.RangeIndex):
+                frame = frame.reset_index(names=[name or "" for name in frame.index.names])
+            if at == 0:
+                yield frame.columns.to_numpy(dtype=object)[None]
+            yield frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), str)).to_numpy(object)
+    except (arrow.ArrowException, OSError) as error:
+        raise ValueError(f"cannot read it as Parquet ({error})") from error

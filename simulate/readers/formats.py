@@ -26,8 +26,8 @@ from topicrates.simulate.readers.sparse import (
     read_svmlight,
     read_uci,
 )
-from topicrates.simulate.readers.table import read_table
-from topicrates.simulate.readers.text import looks_like_text, read_folder, read_sotu, read_text
+from topicrates.simulate.readers.table import looks_like_table, read_table, read_text_or_table
+from topicrates.simulate.readers.text import looks_like_text, read_folder, read_sotu
 from topicrates.simulate.readers.vocabulary import read_vocabulary
 
 __all__ = ["FORMATS", "Documents", "read_corpus"]
@@ -43,7 +43,7 @@ FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]]
     "h5ad": (read_h5ad, ("layer",)),
     "npz": (read_npz, ("rows", "vocabulary")),
     "table": (read_table, ("rows", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
-    "text": (read_text, (*_WORD_OPTIONS, "skip_fields")),
+    "text": (read_text_or_table, (*_WORD_OPTIONS, "skip_fields", "text_column")),
     "folder": (read_folder, _WORD_OPTIONS),
     "sotu": (read_sotu, ()),
 }
@@ -160,12 +160,6 @@ def _format_of_lines(head: list[str]) -> str:
         f"its format is not recognised (it starts with {head[0][:40]!r}). Pass --format text for a "
         f"document on each line, --format table for a table, or another of {', '.join(FORMATS)}"
     )
-
-
-def looks_like_table(head: list[str]) -> bool:
-    # A table's first line and column may be names; prose is not mostly numbers even without them.
-    cells = [cell for line in head[1:] for cell in re.split(r"[\s,;|]+", line)[1:]]
-    return 2 * sum(bool(re.fullmatch(r'"?-?\d[\d.eE+-]*"?', cell)) for cell in cells) > len(cells)
 
 
 def _check_options(format: str, options: Options) -> None:

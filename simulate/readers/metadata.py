@@ -1,120 +1,136 @@
-"""Tell totals and numeric metadata from counts. Values can leave a column out; a name only raises a doubt."""
+"""Tell totals and numeric metadata from counts. What is not certain is a question."""
 
 import math
 import re
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
-from scipy.special import bdtrc, chdtr
+from scipy.sparse import csc_array
+from scipy.special import bdtrc, chdtr, gammaln
 
-from topicrates.simulate.readers.base import listed
-from topicrates.simulate.readers.cells import ignore_flags
+from topicrates.simulate.readers.names import SUMMARY, flags, wordiness
 
-TOTAL = re.compile(r"(grand |row |column )?(totals?|sums?)|all|(row|col)_?sums?|summe|gesamt", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sums?)|all|(row|col)_?sums?|summe|gesamt")
 _MEASURE = re.compile(
-    r"(.*[_. ])?(id|index|year|month|day|week|date|time|age|length|depth|start|end|total|sum|rating|score)",
-    re.IGNORECASE,
+    r"(?i)(.*[_. ])?(id|index|year|month|day|week|date|time|age|length|depth"
+    r"|start|end|total|sum|rating|score)"
 )
 _CATEGORY = re.compile(
-    r"(.*[_. ])?(label|class|group|cluster|category|target|batch|sex|gender|treatment|treated"
-    r"|condition|replicate|site|plot)",
-    re.IGNORECASE,
+    r"(?i)(.*[_. ])?(label|class|group|cluster|category|target|batch|sex|gender|treatment|treated"
+    r"|condition|replicate|site|plot|phenotype|pop|population)"
 )
-# The chance that counts would look so regular: below the first it is metadata, below the second we ask.
+# The chance that counts would look so regular: below the first it may be left out, below the second we ask.
 _CLEAR, _DOUBTFUL = 1e-9, 1e-3
-# For a Poisson count, the largest chance of any one value above 1.
-_POISSON_MODE = 0.271
+_POISSON_MODE = 0.271  # for a Poisson count, the largest chance of any one value above 1
+_SCALE_GAP = 3  # by Zipf's law, a word is at most about twice as common as the next
 
 
-def total_row(values: csr_array, labels: list[str], by_name_only: bool) -> int | None:
-    """The first or last row, if it is the sum of the others."""
-    sums = values.sum(axis=0)
-    for row in (len(labels) - 1, 0):
-        agrees = (2 * values[[row]].toarray()[0] == sums)[sums > 0]
-        if TOTAL.fullmatch(labels[row]):
-            # Most is enough, since metadata is not summed.
-            if len(labels) > 2 and 2 * agrees.sum() > agrees.size:
-                return row
-        elif not by_name_only and len(labels) > 3 and agrees.size > 3 and agrees.all():
-            return row
+def counted_columns(
+    table: Any, names: np.ndarray, left: dict[str, str], are_words: bool, sums_only: bool = False
+) -> np.ndarray:
+    """Which columns hold counts. Adds the others to `left`, with reasons. Raises ValueError if unclear."""
+    values = csc_array(table)
+    reasons = {j: "a summary" for j, name in enumerate(names) if SUMMARY.fullmatch(name)}
+    doubts = {} if sums_only else _examine(values, names, reasons, are_words)
+    kept = np.setdiff1d(np.arange(len(names)), list(reasons))
+    if (total := _total(values[:, kept], names[kept])) is not None:
+        reasons[int(kept[total])] = "the sum of the others"
+        kept = np.delete(kept, total)
+        doubts = {} if sums_only else _examine(values, names, reasons, are_words)
+    if not are_words:
+        doubts |= {j: "named like a total, but not the sum" for j in kept if _TOTAL.fullmatch(names[j])}
+    left |= {names[j]: reasons[j] for j in sorted(reasons)}
+    if doubts:
+        found = "; ".join(f"{names[j]!r} ({reason})" for j, reason in list(doubts.items())[:12])
+        raise ValueError(
+            f"cannot tell whether these are counts or metadata: {found}. To leave them out, pass "
+            f"{flags(names[list(doubts)[:12]])}; to count them all, pass {flags([*left, '-'])}"
+        )
+    return np.setdiff1d(kept, list(reasons))
+
+
+def _total(values: csc_array, names: np.ndarray) -> int | None:
+    """The column that is the sum of the others. Under a total's name, most rows are enough."""
+    sums, sizes = values.sum(axis=1), values.sum(axis=0)
+    for j in {int(sizes.argmax()), 0, len(names) - 1} if len(names) > 2 else ():
+        agrees = (2 * values[:, [j]].toarray()[:, 0] == sums)[sums > 0]
+        is_exact = len(names) > 3 and agrees.size > 3 and agrees.all()
+        if is_exact or (_TOTAL.fullmatch(names[j]) and 2 * agrees.sum() > agrees.size):
+            return j
     return None
 
 
-def word_columns(values: csr_array, names: list[str], kind: str) -> tuple[list[int], list[str]]:
-    """The columns that hold counts, and notes on the rest. Raises ValueError where that is unclear.
-
-    `kind` is what they are in the user's file: "column" or "row".
-    """
-    by_column = csc_array(values)
-    reasons, chances = {}, np.ones(len(names))
-    filled = np.diff(by_column.indptr)
-    # A running number may start at 0; other regular columns have no zeros.
-    for j in np.flatnonzero(filled >= values.shape[0] - 1).tolist():
-        chances[j], reasons[j] = _regularity(by_column[:, [j]].toarray()[:, 0])
-
-    dropped = _outer(chances < _CLEAR)
-    if 2 * len(dropped) > len(names):
-        dropped = set()  # a table that is mostly regular is no evidence against any one column
-    kept = [j for j in range(len(names)) if j not in dropped]
-    total = total_row(csr_array(by_column[:, kept].T), [names[j] for j in kept], by_name_only=False)
-    if total is not None:
-        reasons[kept[total]] = "the sum of the others"
-        dropped.add(kept.pop(total))
-
-    doubts = {}
+def _examine(
+    values: csc_array, names: np.ndarray, reasons: dict[int, str], are_words: bool
+) -> dict[int, str]:
+    """The doubtful columns. Adds to `reasons` those at either end that cannot be counts."""
+    n_rows, filled = values.shape[0], values.count_nonzero(axis=0)
+    full = np.flatnonzero(filled >= min(n_rows - 1, 0.9 * n_rows)).tolist()
+    patterns = {j: _regularity(values[:, [j]].toarray()[:, 0]) for j in full}
+    sizes = values.sum(axis=0)
+    kept = [j for j in range(len(names)) if j not in reasons]
+    clear = {j for j, (chance, _) in patterns.items() if chance < _CLEAR}
+    largest = max((sizes[j] for j in kept if j not in clear), default=math.inf)
+    for end in (kept, kept[::-1]):
+        run = end[: next((at for at, j in enumerate(end) if j not in clear), 0)]
+        # A word may occur twice in every document, but not steadily and far more often than all others.
+        while run and patterns[run[-1]][1] != "a running number" and sizes[run[-1]] < _SCALE_GAP**2 * largest:
+            run.pop()
+        reasons |= {j: patterns[j][1] for j in run}
+    kept = [j for j in kept if j not in reasons]
+    # A deep sample or a dominant taxon is named like its neighbours: S7 beside S8, or OTU1 beside OTU2.
+    shapes = [re.sub(r"\d+", "0", name) for name in names]
+    doubts = {
+        j: "out of scale"
+        for j in _out_of_scale(sizes, kept, set(full) if n_rows > 4 else set())
+        if shapes.count(shapes[j]) < 2 or names[j].isdecimal() or (are_words and wordiness([names[j]]) < 2)
+    }
+    has_zeros = np.median(filled) < n_rows
     for j in kept:
-        outermost = j in (kept[0], kept[-1])
-        if chances[j] < _DOUBTFUL / (1 if outermost else len(names)):
-            doubts[names[j]] = reasons[j]
-        elif _MEASURE.fullmatch(names[j]) and _stands_out(by_column[:, [j]].data, values.shape[0], filled):
-            doubts[names[j]] = "named like metadata, and never zero"
-        elif (outermost and _CATEGORY.fullmatch(names[j])) or not names[j]:
-            doubts[names[j]] = "named like metadata" if names[j] else "unnamed"
-    if doubts:
-        certain = [names[j] for j in sorted(dropped)]
-        found = "; ".join(f"{name!r} ({reason})" for name, reason in list(doubts.items())[:12])
-        raise ValueError(
-            f"cannot tell whether these {kind}s are counts or metadata: {found}. To leave them out, pass "
-            f"{ignore_flags(list(doubts)[:12])}; to count them all, pass {ignore_flags([*certain, '-'])}"
-        )
-
-    notes = []
-    if dropped:
-        found = ", ".join(f"{names[j]!r} ({reasons[j]})" for j in sorted(dropped))
-        notes.append(f"Left out as metadata: {found}. To count every {kind} of numbers, pass --ignore -")
-    if alike := [names[j] for j in kept if _MEASURE.fullmatch(names[j]) or _CATEGORY.fullmatch(names[j])]:
-        notes.append(
-            f"Counted, since their values look like counts: {listed(alike)}. --ignore leaves one out."
-        )
-    return kept, notes
+        is_outer, (chance, pattern) = j in (kept[0], kept[-1]), patterns.get(j, (1, ""))
+        stands_out = filled[j] == n_rows and (has_zeros or is_outer)
+        is_measure = _MEASURE.fullmatch(names[j]) and stands_out
+        if chance < _DOUBTFUL / (1 if is_outer else len(kept)):
+            doubts[j] = pattern
+        elif is_measure or ((is_outer or stands_out) and _CATEGORY.fullmatch(names[j])):
+            doubts[j] = "named like metadata"
+        elif not names[j]:
+            doubts[j] = "unnamed"
+    return doubts
 
 
-def _outer(flags: np.ndarray) -> set[int]:
-    """The flagged places that run in from either end, which is where metadata stands."""
-    runs = np.logical_and.accumulate(flags) | np.logical_and.accumulate(flags[::-1])[::-1]
-    return set(np.flatnonzero(runs).tolist())
-
-
-def _stands_out(nonzero: np.ndarray, n_rows: int, filled: np.ndarray) -> bool:
-    """Whether a column is never zero though most are at times, or holds only large numbers."""
-    return len(nonzero) == n_rows and bool(np.median(filled) < n_rows or nonzero.min() >= 1000)
+def _out_of_scale(sizes: np.ndarray, kept: list[int], full: set[int]) -> list[int]:
+    """The largest columns, if seldom zero: one with most of the tokens, or a few far above the rest."""
+    order = sorted(kept, key=lambda j: -sizes[j])
+    for few in range(min(8, len(order) // 2), 0, -1):
+        is_apart = sizes[order[few - 1]] > _SCALE_GAP * sizes[order[few]] > 0
+        is_most = few == 1 and len(order) > 3 and 2 * sizes[order[0]] > sizes[order].sum()
+        if (is_apart or is_most) and (found := [j for j in order[:few] if j in full]):
+            return found
+    return []
 
 
 def _regularity(column: np.ndarray) -> tuple[float, str]:
     """How unlike counts a column is: the chance that counts would be as regular, and in what way."""
-    n = len(column)
+    n, steps = len(column), np.diff(column)
     if n < 3:
         return 1.0, ""
-    if (np.diff(column) > 0).all():
-        return math.exp(-math.lgamma(n + 1)), "always rising"
-    if column.min() == 0:
+    if (steps > 0).all():
+        is_even = 2 * (steps == np.median(steps)).sum() > len(steps)
+        return math.exp(-math.lgamma(n + 1)), "a running number" if is_even else "always rising"
+    levels, times = np.unique(column, return_counts=True)
+    if len(levels) == n == np.ptp(levels) + 1:
+        return math.exp(math.lgamma(n + 1) - n * math.log(n)), "a numbering"
+    if levels[0] == 0:
         return 1.0, ""
     # Counts vary about as much as their mean, or more; years and amounts of effort vary far less.
     dispersion = column.var(ddof=1) / column.mean()
     chance = float(chdtr(n - 1, (n - 1) * dispersion)) if dispersion < 0.25 else 1.0
-    levels, times = np.unique(column, return_counts=True)
     if 2 * times.max() > n and levels[times.argmax()] > 1:
         chance = min(chance, float(bdtrc(times.max() - 1, n, _POISSON_MODE)))
-    if column.mean() < 2:
-        chance = max(chance, _CLEAR)  # it may be a common word in a table of presences
-    return chance, "nearly constant"
+    if chance < _DOUBTFUL:
+        return chance, "nearly constant"
+    # Codes such as 1, 2, 3 for groups are sorted, or are never 0 though counts so small often would be.
+    is_sorted = (steps >= 0).all() and len(levels) > 1
+    by_order = math.exp(gammaln(times + 1).sum() - gammaln(n + 1)) if is_sorted else 1.0
+    return max(_CLEAR, min(by_order, (1 - math.exp(-column.mean())) ** n)), "like the codes of groups"

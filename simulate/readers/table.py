@@ -1,139 +1,152 @@
-"""CSV and TSV tables: which cells are names, which are counts, and which way round they lie."""
+"""Tables: whether one is wide, long or holds texts. What is not recognised is a question."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
-from topicrates.simulate.readers.base import Documents, Options, Rows, as_counts, listed, numbered
-from topicrates.simulate.readers.cells import (
-    DOCUMENT_HEADING,
-    WORD_HEADING,
-    Grid,
-    ignore_flags,
-    is_heading,
-    letters,
-    looks_numeric,
-    parse_column,
-    parse_number,
-    read_grid,
-)
-from topicrates.simulate.readers.metadata import TOTAL, total_row, word_columns
+from topicrates.simulate.readers.base import Documents, Options, listed, opened
+from topicrates.simulate.readers.cells import HEAD_ROWS, Grid, read_cells, split_head
+from topicrates.simulate.readers.header import split_header
+from topicrates.simulate.readers.long import long_columns, read_long
+from topicrates.simulate.readers.names import COUNT, DOCUMENT, ID, TEXT, WORD, flags, is_number, says
+from topicrates.simulate.readers.text import read_text
+from topicrates.simulate.readers.wide import read_wide
+from topicrates.simulate.readers.words import count_words
+
+_PROSE_WORDS = 3  # in a cell, on average; a species has two
+_FEW_COLUMNS = 12  # of numbers, such as likes and shares beside a text
 
 
-def read_table(path: Path, options: Options) -> Documents:
-    rows, ignore = options.rows, options.ignore
-    grid = read_grid(path, ignore)
-    guess = "-" not in ignore
-    values, columns, heading, labels, notes = _split_labels(grid, ignore)
-    if len(columns) < 2 or (len(columns) <= 3 and columns[-1].lower() in ("count", "n", "freq") and guess):
-        raise ValueError(
-            "a table needs a row or column of counts for each word. Pivot a list of (document, word, count), "
-            "and give texts one to a line with --format text"
-        )
-    rows = rows or _infer_rows(heading, labels, columns)
-
-    total = total_row(values, labels, by_name_only=not guess)
-    if total is not None:
-        notes.append(f"Left out line {grid.lines[total]}, the sum of the other rows.")
-        kept = [row for row in range(len(labels)) if row != total]
-        values, labels = values[kept], [labels[row] for row in kept]
-    if guess:
-        values, columns = _drop_metadata(values, columns, "column", notes)
-    if rows == "words":
-        values, columns, labels = csr_array(values.T), labels, columns
-        if guess:
-            values, columns = _drop_metadata(values, columns, "row", notes)
-    if guess and (totals := [label for label in labels if TOTAL.fullmatch(label)]):
-        raise ValueError(
-            f"the document {totals[0]!r} is named like a total, but is not the sum of the others. "
-            f"To leave it out, pass {ignore_flags(totals[:1])}; to count everything, pass --ignore -"
-        )
-    other = "words" if rows == "documents" else "documents"
-    summary = (
-        f"Read as a table with {rows} as rows (if they are {other}, pass --rows {other}). "
-        f"The words run from {columns[0]!r} to {columns[-1]!r}."
-    )
-    return Documents(as_counts(values), columns, labels, [summary, *notes])
+def has_headings(head_lines: Sequence[str]) -> bool:
+    """Whether the lines are rows of cells under headings such as "id,text" or "document,word,n"."""
+    separator, rows = split_head(list(head_lines))
+    header = next((row for row in rows[:5] if sum(map(bool, row)) > 1 or row[1:] > row[:1] == [""]), [])
+    known = sum(says(cell, f"{ID}|{TEXT}|{COUNT}") for cell in header)
+    is_plain = separator != " " or (2 * known > len(header) == len(set(header)))
+    return known > 0 and is_plain and all(len(cell.split()) <= _PROSE_WORDS for cell in header)
 
 
-def _drop_metadata(
-    values: csr_array, names: list[str], kind: str, notes: list[str]
-) -> tuple[csr_array, list[str]]:
-    kept, remarks = word_columns(values, names, kind)
-    notes.extend(remarks)
-    return values[:, kept], [names[j] for j in kept]
+def looks_like_table(head_lines: Sequence[str]) -> bool:
+    """Whether the lines split into equal rows, under known headings or with numbers after the first cell."""
+    _, rows = split_head(list(head_lines))
+    cells = [cell for row in rows[1:] for cell in row[1:200] if cell]
+    is_triple = all(len(row) == 3 and is_number(row[2]) for row in rows[1:] if row) and len(rows) > 2
+    return 2 * sum(map(is_number, cells)) > len(cells) or is_triple or has_headings(head_lines)
 
 
-def _split_labels(
-    grid: Grid, ignore: Sequence[str]
-) -> tuple[csr_array, list[str], str, list[str], list[str]]:
-    """The numbers, their columns' names, the heading of the rows' names, those names, and notes."""
-    values, columns, notes = grid.values, grid.columns, list(grid.notes)
-    corner = "1" if grid.corner is None else grid.corner
-    candidates = list(grid.texts.items())
-    if corner in ignore:
-        pass
-    elif _holds_names(grid, guess="-" not in ignore):
-        # Row numbers give way to real names.
-        at = len(candidates) if all(map(looks_numeric, grid.first)) else 0
-        candidates.insert(at, (grid.corner or "", grid.first))
-        columns = numbered(len(columns)) if grid.corner is None else columns
-    else:
-        values = csr_array(hstack([parse_column(grid.first, grid.lines, corner), values]))
-        columns = [corner, *columns]
-    unique = (pair for pair in candidates if pair[1] is grid.first or len(set(pair[1])) == len(pair[1]))
-    heading, labels = next(unique, ("", numbered(len(grid.lines))))
-    if any(cells is labels for _, cells in candidates):
-        notes.append(
-            f"The rows' names are from {f'the column {heading!r}' if heading else 'the first column'}."
-        )
-    if others := [name or "(unnamed)" for name, cells in candidates if cells is not labels]:
-        notes.append(f"Left out, since they hold no counts: {listed(others, most=20)}.")
-    return values, columns, heading, labels, notes
+def read_text_or_table(path: Path, options: Options) -> Documents:
+    """What --format text reads: a document on each line, unless a header shows a column of texts."""
+    with opened(path, options.encoding) as stream:
+        head = list(islice(filter(str.strip, stream), HEAD_ROWS))
+    if options.text_column or (options.skip_fields is None and has_headings(head)):
+        return read_table(path, options, holds_text=True)
+    return read_text(path, options)
 
 
-def _holds_names(grid: Grid, guess: bool) -> bool:
-    cells = grid.first
-    numbers = [parse_number(cell) for cell in cells if looks_numeric(cell)]
-    if grid.corner == "" or 2 * len(numbers) <= len(cells):
-        return True
-    if not guess or grid.corner is None or len(set(cells)) < len(cells):
-        return False
-    # Distinct numbers are names under a heading that says so, if they could not pass for counts.
-    return is_heading(grid.corner) and (
-        len(cells) > 20 or (len(numbers) > 2 and bool((np.diff(numbers) == 1).all()))
-    )
+def read_table(path: Path, options: Options, holds_text: bool = False) -> Documents:
+    if sum(map(bool, (options.rows, options.columns, options.text_column))) > 1:
+        raise ValueError("--rows, --columns and --text-column are for three kinds of table; pass only one")
+    notes: list[str] = []
+    grid, unmatched = _without(split_header(read_cells(path, options), notes), options.ignore, notes)
+    _check_quotes(grid)
+    is_text = _text_columns(grid)
+    long = text = None
+    if options.columns:
+        long = [_find(grid, name, "--columns") for name in options.columns]
+        if len(set(long)) != 3:
+            raise ValueError("--columns takes three different columns: DOC WORD COUNT")
+    elif options.text_column:
+        text = _find(grid, options.text_column, "--text-column")
+    elif not options.rows:
+        prose = _prose_columns(grid, is_text)
+        has_text = holds_text or any(says(grid.header[j], TEXT) for j in prose)
+        long = None if has_text else long_columns(grid, is_text)
+        text = None if long else _text_column(grid, is_text, prose, holds_text)
+    if text is None and (options.vocabulary or options.stop_words or (options.min_count or 1) > 1):
+        raise ValueError("--vocabulary, --stop-words and --min-count apply only to a table's column of texts")
+    if text is None and long is None:
+        return read_wide(grid, is_text, options, unmatched, notes)
+    if unmatched:
+        raise ValueError(f"--ignore names no column or row: {listed(sorted(unmatched))}")
+    return read_long(grid, long or [], notes) if text is None else _read_texts(grid, text, options, notes)
 
 
-def _infer_rows(heading: str, labels: list[str], columns: list[str]) -> Rows:
-    if WORD_HEADING.fullmatch(letters(heading)):
-        return "words"
-    if DOCUMENT_HEADING.fullmatch(letters(heading)):
-        return "documents"
-    down, across = _wordiness(labels), _wordiness(columns)
-    if down != across and (min(down, across) < 0 or max(down, across) == 2):
-        return "words" if down > across else "documents"
-    if all(map(str.isdecimal, labels)):
-        return "documents"  # nothing names the rows, so the usual way round holds
-    raise ValueError(
-        f"are the words the rows ({listed(labels, 3)}) or the columns ({listed(columns, 3)})? "
-        "Pass --rows words or --rows documents"
-    )
+def _without(grid: Grid, ignore: Sequence[str], notes: list[str]) -> tuple[Grid, set[str]]:
+    """The grid without the columns and rows that `ignore` names, and the names that are neither."""
+    names = set(ignore) - {"-"}
+    if not names:
+        return grid, names
+    notes.append(f"Left out as asked: {listed(sorted(names))}.")
+    first, rest = grid.column(0), names - set(grid.header)
+    columns = [j for j, name in enumerate(grid.header) if name not in names]
+    grid = grid.take(np.flatnonzero(~first.isin(rest)), columns)
+    if 0 in grid.codes.shape:
+        raise ValueError("--ignore leaves nothing of the table")
+    return grid, rest - set(first)
 
 
-def _wordiness(names: list[str]) -> int:
-    """From 2 for names that say they are words (gene1, gene2) to -2 for those that say they are documents."""
-    stems = [letters(name) for name in names]
-    numbered_stems = [stem for stem, name in zip(stems, names, strict=True) if re.search(r"\d", name)]
-    votes = (
-        (2, sum(bool(WORD_HEADING.fullmatch(stem)) for stem in numbered_stems)),
-        (-2, sum(bool(DOCUMENT_HEADING.fullmatch(stem)) for stem in numbered_stems)),
-        (-1, max(Counter(numbered_stems).values(), default=0)),  # serial numbers and dates
-        (-1, sum(bool(re.search(r"\.\w{3}$|^\d{4}|\s.*\s", name)) for name in names)),  # files and titles
-        (1, sum(name.isalpha() and name.islower() for name in names)),
-    )
-    return next((score for score, count in votes if 2 * count > len(names)), 0)
+def _check_quotes(grid: Grid) -> None:
+    """A quote that is left open swallows the rows up to the next one, with their separators."""
+    swallowed = re.compile(r"\n[^\n]*\w\t|([,;]\d+){2}\n")
+    is_rows = np.array(["\n" in cell and bool(swallowed.search(cell)) for cell in grid.cells])
+    if is_rows.any() and (lines := grid.lines[grid.count(is_rows, axis=1) > 0]).size:
+        raise ValueError(f"line {lines[0]}: a quote is stray, so that one cell holds several rows")
+
+
+def _text_columns(grid: Grid) -> np.ndarray:
+    """Those without numbers, and those of many names. A column of counts with gaps or NA is not one."""
+    numbers = grid.count(grid.numeric)
+    is_text = numbers == 0
+    for j in np.flatnonzero((numbers > 0) & (2 * numbers <= len(grid.lines))).tolist():
+        is_text[j] = j == 0 or sum(not is_number(cell) for cell in grid.column(j).unique()) > 2
+    return np.asarray(is_text)
+
+
+def _find(grid: Grid, name: str, flag: str) -> int:
+    """A column by its heading, in any case, or by its place from 1."""
+    header = list(grid.header)
+    for keys in (header, [cell.lower() for cell in header], [str(j + 1) for j in range(len(header))]):
+        for key in (name.strip(), name.strip().lower()):
+            if key in keys:
+                return keys.index(key)
+    raise ValueError(f"{flag} names no column: {name!r}; the columns are {listed(header)}")
+
+
+def _prose_columns(grid: Grid, is_text: np.ndarray) -> list[int]:
+    found = []
+    for j in np.flatnonzero(is_text).tolist():
+        cells = [cell for cell in grid.column(j)[:1000] if cell] or [""]
+        # Scripts that are written without spaces have about a word in two letters.
+        words = np.mean([len(cell.split()) + sum(c > "\u2e80" for c in cell[:99]) // 3 for cell in cells])
+        if words >= _PROSE_WORDS or (words > 1 and says(grid.header[j], TEXT)):
+            found.append(j)
+    return found
+
+
+def _text_column(grid: Grid, is_text: np.ndarray, prose: list[int], holds_text: bool) -> int | None:
+    """The column of texts, or None if the table holds counts."""
+    named = [j for j in prose if says(grid.header[j], TEXT)]
+    n_numbers = int((~is_text[1:]).sum())
+    is_annotation = says(grid.header[0], WORD) or (n_numbers > _FEW_COLUMNS and not named)
+    if not holds_text and (not prose or (is_annotation and n_numbers > 1)):
+        return None
+    if len(named or prose) == 1 and (holds_text or n_numbers < 2):
+        return (named or prose)[0]
+    choices = [flags([grid.header[j] or str(j + 1)], "--text-column") for j in prose] or [
+        "--text-column NAME"
+    ]
+    other = "; to count the columns of numbers, pass --rows documents or --rows words" * (n_numbers > 1)
+    raise ValueError(f"to count the words of a column of texts, pass {' or '.join(choices)}{other}")
+
+
+def _read_texts(grid: Grid, j: int, options: Options, notes: list[str]) -> Documents:
+    documents = count_words(grid.column(j), options)
+    others = [k for k in range(len(grid.header)) if k != j]
+    ids = [k for k in others if says(grid.header[k], f"{DOCUMENT}|id|name")] + [k for k in others if k == 0]
+    names = next((list(cells) for cells in map(grid.column, ids) if cells.is_unique), documents.names)
+    summary = f"Read the texts in column {grid.header[j]!r}, a document to a row; no other column is counted."
+    return replace(documents, names=names, notes=[summary, *documents.notes, *notes])

@@ -1,4 +1,5 @@
 import gzip
+import re
 import shlex
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 from topicrates.simulate.readers import cells as read_cells
+from topicrates.simulate.readers import read_corpus
 
 COUNTS = [[3, 0, 1, 0], [0, 0, 0, 0], [2, 100000, 0, 0], [1, 4, 2, 0]]
 WORDS = ["year", "NA", "id", "tax"]
@@ -57,7 +59,7 @@ def test_clear_metadata_is_left_out_and_named(read, frame, transpose):
     text = (table.T if transpose else table).to_csv()
     documents = read(text)
     assert documents.words == list(frame)
-    assert "'visit' (always rising), 'traps' (nearly constant)" in " ".join(documents.notes)
+    assert "'visit' (a running number), 'traps' (nearly constant)" in " ".join(documents.notes)
     assert read(text, ignore=["-"]).words == list(table)
     assert read(text, ignore=["-", "visit"]).words == list(table)[1:]
 
@@ -92,12 +94,14 @@ ERRORS = [
     ("a.csv", TABLE.replace(",4,", ",NA,"), "line 5, column 'NA'.*not a count"),
     ("a.csv", TABLE.replace(",4,", ",,"), "line 5, column 'NA'.*empty"),
     ("a.csv", TABLE.replace(",4,", ",4.000,"), "line 5, column 'NA'.*thousands"),
-    ("a.csv", TABLE[:-5], "line 5 has 3 cells but the header has 5"),
-    ("a.csv", TABLE + "d5,1,1,1,1,1\n", "line 6 has 6 cells"),
+    ("a.csv", TABLE[:-5], "line 5, column 'id'.*line is whole"),
+    ("a.csv", TABLE + "d5,1,1,1,1,1\n", "line 6 has more cells"),
     ("a.csv", TABLE + "Total,9,9,9,9\n", "--ignore Total"),
-    ("a.csv", "doc,word,count\n1,2,3\n1,4,1\n", "Pivot"),
+    ("a.csv", "doc,word,count\n1,2,3\n1,,1\n", "line 3, column 'word' is empty"),
+    ("a.tsv", 'id\ttext\n1\t"a b c\n2\td e f"\n3\tg h i\n', "line 2: a quote is stray"),
+    ("a.csv", TABLE.replace("d2", '"d2').replace("d4", 'd4"'), "line 3: a quote is stray"),
     ("a.csv", TABLE + "Total,,100004,3,0\n", "line 6.*--ignore Total"),
-    ("a.csv", TABLE.replace(",tax", ""), "one cell fewer"),
+    ("a.csv", TABLE.replace(",tax", "").replace("d2", "d1"), "one cell fewer"),
     ("a.csv", "3,NA,0,0\n1,2,0,1\n", "line 1, column '2'"),
     ("a.csv", "", "no table"),
     ("a.csv", TABLE.encode("utf-16"), "--encoding utf-16"),
@@ -114,3 +118,164 @@ def test_errors_name_cause_and_place(read, name, content, message):
 def test_options_that_would_do_nothing_are_refused(read):
     with pytest.raises(ValueError, match="no column or row: 'yaer'"):
         read(TABLE, ignore=["yaer"])
+
+
+@pytest.fixture
+def base(rng):
+    words = [start + end for start in ("bl", "dw", "fr", "gl") for end in ("orp", "indle", "umtar")]
+    return pd.DataFrame(rng.poisson(rng.gamma(1, 3, (30, 12))), [f"doc{i}" for i in range(1, 31)], words)
+
+
+@pytest.fixture
+def tidy(base):
+    entries = base.rename_axis(index="document", columns="word").stack().rename("n").reset_index()
+    return entries[entries["n"] > 0]
+
+
+@pytest.fixture
+def posts(base):
+    return pd.DataFrame(
+        {"id": base.index, "text": [" ".join(base.columns.repeat(row)) for row in base.values]}
+    )
+
+
+def assert_holds(documents, expected):
+    found = pd.DataFrame(documents.counts.toarray(), documents.names, documents.words)
+    assert found.shape == expected.shape
+    assert (found.loc[expected.index, expected.columns] == expected).all(axis=None)
+
+
+def answers(read, text):
+    """What reading gives under each set of flags that the question names."""
+    with pytest.raises(ValueError, match="--") as caught:
+        read(text)
+    value = r"""(?:'[^']*'|[^\s;.]+)"""
+    pattern = rf"--columns(?: {value}){{3}}|(?:--ignore {value} ?)+|--(?:rows|text-column) {value}"
+    for flag, *values in map(shlex.split, re.findall(pattern, str(caught.value))):
+        option = {"--columns": values, "--ignore": values[::2]}.get(flag, values[0])
+        yield read(text, **{flag[2:].replace("-", "_"): option})
+
+
+@pytest.mark.parametrize(
+    ("documents", "words"),
+    [
+        ([f"HERD{chr(65 + i % 26)}{100 + i}" for i in range(30)], [f"LOC7.{140 + j}" for j in range(12)]),
+        ([f"{('gut', 'soil')[i % 2]}{i}" for i in range(30)], [f"K{10000 + j}" for j in range(12)]),
+        ([f"bay{chr(97 + i % 26) * (1 + i // 26)}" for i in range(30)], [f"K{j}" for j in range(12)]),
+    ],
+)
+def test_codes_do_not_decide_the_way_round(read, base, documents, words):
+    table = base.set_axis(documents).set_axis(words, axis=1)
+    assert_holds(next(answers(read, table.T.to_csv())), table)
+    assert_holds(list(answers(read, table.to_csv()))[1], table)
+
+
+def test_long_sequences_are_words_and_barcodes_are_documents(read, base, rng):
+    barcodes = ["".join(row) for row in rng.choice(list("ACGT"), (30, 16))]
+    cells = base.set_axis(barcodes).rename(columns=str.upper)
+    assert_holds(read(cells.T.to_csv(sep="\t", index_label=False), "r.txt"), cells)
+    variants = ["".join(row) for row in rng.choice(list("ACGT"), (12, 120))]
+    samples = base.set_axis([f"F3D{i}" for i in range(30)]).set_axis(variants, axis=1)
+    assert_holds(read(samples.to_csv()), samples)
+
+
+@pytest.mark.parametrize("place", [0, 5, 12])
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("kind", ["ids", "shuffled", "groups", "twice"])
+def test_odd_columns_are_a_question_in_any_place(read, base, rng, place, transpose, kind):
+    ids, groups = rng.integers(10_000, 99_999, 30), np.repeat([1, 2, 3], 10)
+    odd = {"ids": ids, "shuffled": rng.permutation(30), "groups": groups, "twice": 2}[kind]
+    table = base.copy()
+    table.insert(place, "zork", odd)
+    left_out, counted = answers(read, (table.T if transpose else table).to_csv())
+    assert_holds(left_out, base)
+    assert_holds(counted, table)
+
+
+def test_a_deep_sample_and_a_dominant_taxon_are_counted(read, base):
+    table = base.set_axis([f"PD{i}a" for i in range(30)]).set_axis([f"OTU{j}" for j in range(12)], axis=1)
+    table["OTU0"] = (table["OTU0"] + 1) * 100
+    table.loc["PD3a"] = (table.loc["PD3a"] + 1) * 50
+    assert_holds(read(table.T.rename_axis("Mutation Types").to_csv()), table)
+
+
+def test_ids_name_the_rows(read, base, rng):
+    table = base.set_axis(rng.choice(90_000, 30, replace=False).astype(str)).rename_axis("patient")
+    assert_holds(read(table.to_csv()), table)
+
+
+def test_summaries_are_left_out(read, base, rng):
+    genes = base.rename(columns=str.upper)
+    for name in ("__no_feature", "N_unmapped"):
+        documents = read(genes.assign(**{name: rng.integers(200, 900, 30)}).T.to_csv(sep="\t"))
+        assert_holds(documents, genes)
+        assert name in " ".join(documents.notes)
+    place = {"Chr": ["1", "X"] * 6, "Start": "5;90", "End": 99, "Strand": "+", "Length": range(20, 8, -1)}
+    table = pd.concat([pd.DataFrame(place, genes.columns), genes.T], axis=1).rename_axis("Geneid")
+    assert_holds(read("# Program:featureCounts v2.0; Command: x\n" + table.to_csv(sep="\t")), genes)
+
+
+def test_two_columns_of_names(read, base):
+    pairs = [(change, context) for change in ("T>A", "T>C", "T>G") for context in ("AA", "CG", "GT", "TT")]
+    table = base.T.set_axis(pd.MultiIndex.from_tuples(pairs, names=["Type", "Context"]))
+    assert_holds(read(table.to_csv()), base.set_axis([" ".join(pair) for pair in pairs], axis=1))
+
+
+@pytest.mark.parametrize("first", ["id", "text", "sample"])
+def test_r_tables_whatever_their_first_word(read, base, first):
+    table = base.rename(columns={"blorp": first})
+    assert_holds(read(table.to_csv(sep=" ", index_label=False)), table)
+
+
+def test_unnamed_names_may_come_last(read, base):
+    assert_holds(read(base.assign(**{"": base.index}).to_csv(index=False)), base)
+
+
+@pytest.mark.parametrize("separator", ",\t; ")
+def test_long_tables(read, base, tidy, separator):
+    def read_frame(frame, **options):
+        return read(frame.to_csv(sep=separator, **{"index": False, **options}), "long.txt")
+
+    assert_holds(read_frame(tidy.assign(total=tidy.groupby("document")["n"].transform("sum"))), base)
+    assert_holds(read_frame(tidy[["n", "word", "document"]].rename(columns=str.upper)), base)
+    assert_holds(read_frame(tidy.loc[tidy.index.repeat(tidy["n"])].assign(n=1)), base)
+    assert_holds(read_frame(tidy, header=False), base)
+    ids = tidy.assign(document=tidy.index // 12 + 1, word=tidy.index % 12 + 1)
+    assert dense(read_frame(ids, header=False)) == base.values.tolist()
+    assert dense(read_frame(ids, header=["doc_id", "term_id", "value"])) == base.values.tolist()
+
+
+def test_doubtful_long_tables_are_a_question(read, base, tidy):
+    for text in (
+        tidy.to_csv(header=["who", "what", "times"]),
+        tidy.sample(frac=1, random_state=0).to_csv(header=False, index=False),
+    ):
+        assert_holds(next(answers(read, text)), base)
+
+
+def test_text_columns(read, base, posts, rng):
+    assert_holds(read(posts.to_csv(index=False)), base)
+    assert_holds(read(posts.to_csv(index=False), format="text"), base)
+    assert_holds(read(posts.replace({" ": ',\n"'}, regex=True).to_csv()), base)
+    liked = posts.assign(likes=rng.poisson(3, 30), shares=rng.poisson(3, 30)).to_csv(index=False)
+    as_text, as_counts, _ = answers(read, liked)
+    assert_holds(as_text, base)
+    assert as_counts.words == ["likes", "shares"]
+
+
+def test_excel(tmp_path, base, tidy):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        base.to_excel(book, sheet_name="wide", startrow=2, startcol=1)
+        tidy.to_excel(book, sheet_name="long list")
+    with pytest.raises(ValueError, match="--sheet wide or --sheet 'long list'"):
+        read_corpus(tmp_path / "a.xlsx")
+    for sheet in ("wide", "long list"):
+        assert_holds(read_corpus(tmp_path / "a.xlsx", sheet=sheet), base)
+
+
+def test_parquet(tmp_path, base, tidy, posts):
+    pytest.importorskip("pyarrow")
+    for frame in (base, base.T.astype(float), tidy, posts):
+        frame.to_parquet(tmp_path / "a.parquet")
+        assert_holds(read_corpus(tmp_path / "a.parquet"), base)
