@@ -40,7 +40,7 @@ def looks_like_text(head: list[str]) -> bool:
     rows = [_GAP.split(line[:10_000]) for line in lines]
     if len(rows) > 2 and len({len(row) for row in rows[1:]}) == 1:
         columns = list(zip(*rows[1:], strict=True))
-        if any(all(regex.fullmatch(r'"?[-+]?[\d.]+"?', cell) for cell in cells) for cells in columns[2:]):
+        if any(all(regex.fullmatch(r'"?[-+]?[\d.]+"?', cell) for cell in cells) for cells in columns[1:]):
             return False
     chunks = [chunk for row in rows for chunk in row if regex.search(r"[\w{}<>=]", chunk)]
     return 2 * sum(bool(_PROSE.fullmatch(chunk)) for chunk in chunks) > len(chunks)
@@ -108,7 +108,7 @@ def _leading_fields(lines: list[str]) -> int:
 def _are_labels(firsts: Sequence[str], later: list[str]) -> bool:
     """Whether the first fields of lines are unlike the words after them, as those of sentences are not."""
     distinct = set(later)
-    apart = not any(distinct.issuperset(split_words(first)) for first in firsts)
+    apart = 10 * sum(distinct.issuperset(split_words(first)) for first in firsts) < len(firsts)
     if len(firsts) > 2 and later and all(map(_CODE.search, firsts[1:])):
         return apart or 2 * sum(bool(_CODE.search(word)) for word in later) < len(later)
     # Where hardly any word recurs, first words that do not recur show nothing.
