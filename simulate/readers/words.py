@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from topicrates.simulate.readers.base import Documents, Options, listed, numbered, read_lines
+from topicrates.simulate.readers.base import Documents, Options, check_size, listed, numbered, read_lines
 from topicrates.simulate.readers.chunks import count_chunks
 
 # Marks and joiners are word characters, but emoji have them too, so they cannot start a word.
@@ -54,9 +54,7 @@ def count_words(texts: Iterable[str], options: Options) -> Documents:
     columns = np.array([column.get(word, len(column)) for word in found], np.int32)[chunk_words.indices]
     shape = (len(chunks), len(column) + 1)
     chosen = csr_array((chunk_words.data, columns, chunk_words.indptr), shape=shape)[:, :-1]
-    counts = vstack([blocks.pop(0) @ chosen for _ in range(len(blocks))], format="csr")
-    counts.sort_indices()
-    counts.data = counts.data.astype(np.int64)
+    counts = _stacked_products(blocks, chosen, int((chunk_totals @ chosen).sum()))
 
     removed = {
         "all words outside the vocabulary": vocabulary,
@@ -68,6 +66,19 @@ def count_words(texts: Iterable[str], options: Options) -> Documents:
     return Documents(
         counts, list(compress(options.vocabulary or words, kept)), numbered(counts.shape[0]), notes
     )
+
+
+def _stacked_products(blocks: list[csr_array], right: csr_array, most: int) -> csr_array:
+    """Each block times `right`, with `most` entries at most. Unlike vstack, it never holds two copies."""
+    data, indices, sizes, end = np.empty(most, np.int64), np.empty(most, np.int32), [np.zeros(1, int)], 0
+    while blocks:
+        part = (blocks.pop(0) @ right).sorted_indices()
+        data[end : end + part.nnz], indices[end : end + part.nnz] = part.data, part.indices
+        sizes.append(np.diff(part.indptr))
+        end += part.nnz
+    check_size(0, 0, end)  # so 32 bits hold every position
+    indptr = np.concatenate(sizes).cumsum(dtype=np.int32)
+    return csr_array((data[:end], indices[:end], indptr), shape=(len(indptr) - 1, right.shape[1]))
 
 
 def _normalize(text: str) -> str:
@@ -94,7 +105,10 @@ def _stop_words(options: Options) -> frozenset[str]:
         raise ValueError(f"--stop-words is english or a file, and there is no file {options.stop_words}")
     lines = read_lines(Path(options.stop_words), options.encoding)
     # Published lists have comments after # or, in Snowball's, after |.
-    return frozenset(word for line in lines for word in split_words(regex.split("[#|]", line)[0]))
+    words = frozenset(word for line in lines for word in split_words(regex.split("[#|]", line)[0]))
+    if not words:
+        raise ValueError(f"the file of stop words, {options.stop_words}, holds no words")
+    return words
 
 
 def _vocabulary(options: Options) -> list[str]:

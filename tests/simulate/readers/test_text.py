@@ -7,7 +7,7 @@ import pytest
 
 from topicrates.simulate.readers import chunks, read_corpus
 from topicrates.simulate.readers.base import Options
-from topicrates.simulate.readers.text import looks_like_text, read_folder
+from topicrates.simulate.readers.text import looks_like_text
 from topicrates.simulate.readers.words import count_words, split_words
 
 COUNTS = np.random.default_rng(0).poisson(4, (30, 4))
@@ -129,6 +129,9 @@ def test_stop_words_and_min_count(read, tmp_path):
     assert "3 stop words (--stop-words english), 2 rare words (--min-count 2)" in " ".join(documents.notes)
     (tmp_path / "stop").write_text("# not the dog\nCAT | nor a bird\nisn't, and\n")
     assert read(text, "corpus.txt", stop_words=tmp_path / "stop").words == ["a", "bird", "dog", "the"]
+    (tmp_path / "stop").write_text("")
+    with pytest.raises(ValueError, match="stop, holds no words"):
+        read(text, "corpus.txt", stop_words=tmp_path / "stop")
     with pytest.raises(ValueError, match="no file french"):
         read(text, "corpus.txt", stop_words="french")
     with pytest.raises(ValueError, match="leave no word"):
@@ -153,20 +156,20 @@ def test_folder(tmp_path):
     (tmp_path / "more/last.TXT.gz").write_bytes(gzip.compress(last.encode()))
     for name in ("._doc1.txt", ".git/notes.txt", "README.md", "cover.png"):
         (tmp_path / name).write_text("other")
-    documents = read_folder(tmp_path, Options())
+    documents = read_corpus(tmp_path)
     assert_counts(documents)
     assert documents.names == [*(f"doc{number}" for number in range(1, 30)), "more/last"]
     assert "'cover.png', 'README.md'" in " ".join(documents.notes)
     (tmp_path / "doc29.txt").write_bytes(b"a\0b\0")
     with pytest.raises(ValueError, match=r"doc29\.txt holds NUL"):
-        read_folder(tmp_path, Options())
+        read_corpus(tmp_path)
 
 
 def test_folder_of_counts_is_not_text(tmp_path):
     (tmp_path / "docword.txt").write_text("1\n2\n1\n1 2 3\n")
     (tmp_path / "vocab.txt").write_text("fig\npear\n")
     with pytest.raises(ValueError, match="not prose"):
-        read_folder(tmp_path, Options())
+        read_corpus(tmp_path)
 
 
 @pytest.mark.parametrize(
