@@ -70,7 +70,8 @@ class Grid:
                 raise
             faulty = np.union1d(faulty, np.flatnonzero(values.data >= 2**31))
             ways = (("columns", grid.header[values.col[faulty]]), ("rows", labels[values.row[faulty]]))
-            hints = [f". If these {k} are metadata, pass {flags(n)}" for k, n in ways if len(set(n)) <= 8]
+            few = [(kind, names) for kind, names in ways if all(names) and len(set(names)) <= 8]
+            hints = [f". If these {kind} are metadata, pass {flags(names)}" for kind, names in few]
             raise ValueError(f"{error}{''.join(hints)}") from None
         return csr_array(values)
 

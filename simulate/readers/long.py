@@ -62,6 +62,9 @@ def read_long(grid: Grid, columns: list[int], notes: list[str]) -> Documents:
     entries = coo_array((values, (row, column)), shape=(len(names), len(words))).tocsr()
     if columns[2:] and entries.nnz < len(row):
         notes.append(f"Added up {len(row) - entries.nnz} rows that repeat a document and word.")
+    spellings = pd.Series(words, dtype=str).str.normalize("NFKC").str.casefold()
+    if alike := [words[j] for j in np.flatnonzero(spellings.duplicated(keep=False))]:
+        notes.append(f"Kept apart, though they differ only in case or form: {listed(alike)}.")
     roles = zip(("documents", "words", "counts"), grid.header[columns], strict=False)
     found = ", ".join(f"{role} in column {name!r}" for role, name in roles)
     summary = f"Read as a long table, with {found} (--columns names others)."
@@ -73,6 +76,7 @@ def _levels(grid: Grid, j: int) -> tuple[np.ndarray, list[str]]:
     column = grid.column(j)
     names = list(column.unique())
     if "" in names:
-        raise ValueError(f"line {grid.lines[(column == '').argmax()]}, column {grid.header[j]!r} is empty")
+        line = grid.lines[(column == "").argmax()]
+        raise ValueError(f"line {line}, column {grid.header[j]!r} is empty: remove any total or footnote")
     names = sorted(names, key=int) if all(map(str.isdecimal, names)) else names
     return pd.Index(names).get_indexer(pd.Index(column)), names

@@ -82,7 +82,7 @@ def _without(grid: Grid, ignore: Sequence[str], notes: list[str]) -> tuple[Grid,
         return grid, names
     notes.append(f"Left out as asked: {listed(sorted(names))}.")
     first, rest = grid.column(0), names - set(grid.header)
-    columns = [j for j, name in enumerate(grid.header) if name not in names]
+    columns = [j for j, name in enumerate(grid.header) if name not in names or (j, name) == (0, "")]
     grid = grid.take(np.flatnonzero(~first.isin(rest)), columns)
     if 0 in grid.codes.shape:
         raise ValueError("--ignore leaves nothing of the table")

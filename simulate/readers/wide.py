@@ -16,11 +16,10 @@ def read_wide(
     grid: Grid, is_text: np.ndarray, options: Options, unmatched: set[str], notes: list[str]
 ) -> Documents:
     """`unmatched` is what --ignore names besides columns and first cells."""
-    is_sure = "-" in options.ignore
     is_count = ~is_text
     if list(grid.header[1:6]) == _FEATURE_COUNTS:
         is_count[1:6] = False
-    is_count[0] &= not _holds_ids(grid, is_sure)
+    is_count[0] &= not _holds_ids(grid)
     naming = _naming_columns(grid, np.flatnonzero(~is_count).tolist(), is_text)
     labels = _joined(grid, naming) if naming else pd.Series(numbered(len(grid.lines)))
     if unknown := unmatched - set(labels):
@@ -41,7 +40,7 @@ def read_wide(
         notes.append(f"The rows' names are from {listed([grid.header[j] or '(unnamed)' for j in naming])}.")
     if others := [grid.header[j] or "(unnamed)" for j in np.flatnonzero(~is_count) if j not in naming]:
         notes.append(f"Left out, since they hold no counts: {listed(others, most=20)}.")
-    if not is_sure:
+    if "-" not in options.ignore:
         values, names, columns = _without_metadata(values, names, columns, rows == "words", notes)
     if rows == "words":
         values, names, columns = csr_array(values.T), columns, names
@@ -73,11 +72,11 @@ def _runs_on(cells: pd.Series) -> bool:
     return bool((np.diff(pd.to_numeric(cells, errors="coerce")) == 1).all())
 
 
-def _holds_ids(grid: Grid, is_sure: bool) -> bool:
+def _holds_ids(grid: Grid) -> bool:
     """Distinct numbers in the first column are names under a heading that says so, if unlike counts."""
     heading, cells = grid.header[0], grid.column(0)
     is_unlike_counts = says(heading, ".+id") or len(cells) > 20 or (len(cells) > 2 and _runs_on(cells))
-    return not heading or (not is_sure and says(heading, ID) and cells.is_unique and is_unlike_counts)
+    return not heading or (says(heading, ID) and cells.is_unique and is_unlike_counts)
 
 
 def _naming_columns(grid: Grid, candidates: list[int], is_text: np.ndarray) -> list[int]:

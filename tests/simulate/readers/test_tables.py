@@ -202,6 +202,9 @@ def test_a_deep_sample_and_a_dominant_taxon_are_counted(read, base):
 def test_ids_name_the_rows(read, base, rng):
     table = base.set_axis(rng.choice(90_000, 30, replace=False).astype(str)).rename_axis("patient")
     assert_holds(read(table.to_csv()), table)
+    left_out, counted = answers(read, table.assign(twice=2).to_csv())
+    assert_holds(left_out, table)
+    assert_holds(counted, table.assign(twice=2))
 
 
 def test_summaries_are_left_out(read, base, rng):
@@ -243,6 +246,12 @@ def test_long_tables(read, base, tidy, separator):
     ids = tidy.assign(document=tidy.index // 12 + 1, word=tidy.index % 12 + 1)
     assert dense(read_frame(ids, header=False)) == base.values.tolist()
     assert dense(read_frame(ids, header=["doc_id", "term_id", "value"])) == base.values.tolist()
+
+
+def test_long_tables_name_words_that_differ_only_in_case(read):
+    documents = read("sample,gene,count\na,Car,1\na,CAR,2\nb,Car,3\n")
+    assert dense(documents) == [[1, 2], [3, 0]]
+    assert "'Car', 'CAR'" in " ".join(documents.notes)
 
 
 def test_doubtful_long_tables_are_a_question(read, base, tidy):
