@@ -19,7 +19,7 @@ from topicrates.simulate.readers.base import Options, check_size, first_bytes, l
 from topicrates.simulate.readers.names import GROUPED, NUMBER, flags, is_number
 
 HEAD_ROWS = 50
-_CHUNK_CELLS = 4_000_000
+_CHUNK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -99,13 +99,13 @@ def _encode(chunks: Iterable[np.ndarray]) -> Grid:
     blocks = []
     for chunk in chunks:
         # Tables hold few distinct cells, so each is parsed once.
-        codes, found = pd.factorize(chunk.ravel("F"))
+        codes, found = pd.factorize(chunk.ravel())
         distinct = np.array([*(str(cell).strip() for cell in found), ""], dtype=object)  # -1 is missing
         if not cells:
             zeros = np.flatnonzero(pd.Series(distinct, dtype=str).str.fullmatch(r"0([.,]0+)?"))
             cells = [distinct[max(zeros, key=lambda k: (codes == k).sum())] if zeros.size else "0"]
         places = np.where(distinct == cells[0], 0, np.arange(len(distinct)) + len(cells)).astype(np.int32)
-        blocks.append(csr_array(places[codes].reshape(chunk.shape, order="F")))
+        blocks.append(csr_array(places[codes].reshape(chunk.shape)))
         cells.extend(distinct)
         check_size(0, 0, sum(block.nnz for block in blocks))
     if not any(cells[1:]):
@@ -120,7 +120,7 @@ def _encode(chunks: Iterable[np.ndarray]) -> Grid:
 def split_head(lines: list[str]) -> tuple[str, list[list[str]]]:
     """The separator that gives rows of one width, and the rows. Spaces also occur in cells, and come last."""
     text = "\n".join(line.strip(" \r\n") for line in lines)
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole book
 
     def fit(split: tuple[str, list[list[str]]]) -> tuple[float, ...]:
         rows = [row for row in split[1] if row]
@@ -139,24 +139,21 @@ def _delimited(path: Path, options: Options) -> Iterator[np.ndarray]:
     with opened(path, options.encoding, options.progress) as stream:
         separator, head = split_head(list(islice((line for line in stream if line.strip()), 4 * HEAD_ROWS)))
         stream.seek(0)
-        # The spare column shows a row that is too long, which pandas lets pass at the start of a chunk.
-        width = max(map(len, head), default=0) + 1
+        lines = (line.strip(" \n") + "\n" for line in stream) if separator == " " else stream
+        # pandas.read_csv builds a Series for each column of each chunk, which is slow for 20,000 words.
+        # Texts between tabs often start with a quotation, which strict quoting would refuse.
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=separator != "\t")
+        width = max(map(len, head), default=1)
         try:
-            for chunk in pd.read_csv(
-                stream,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(width),
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-                chunksize=max(HEAD_ROWS, _CHUNK_CELLS // width),
-            ):
-                yield chunk.to_numpy()
-        except pd.errors.ParserError as error:
-            fault = str(error).split("error: ")[-1].strip()
-            raise ValueError(f"a quote or separator is stray, or the file is truncated ({fault})") from error
+            while chunk := list(islice(rows, max(HEAD_ROWS, _CHUNK_CELLS // width))):
+                for at, row in enumerate(chunk):
+                    if any(row[width:]):
+                        line = rows.line_num - len(chunk) + at + 1
+                        raise ValueError(f"line {line} has more cells than the header")
+                    row[width:] = [""] * (width - len(row))
+                yield np.array(chunk, dtype=object)
+        except csv.Error as error:
+            raise ValueError(f"line {rows.line_num}: a quote is stray, or the file is truncated") from error
 
 
 def _sheet(path: Path, name: str | None) -> np.ndarray:

@@ -103,6 +103,8 @@ ERRORS = [
     ("a.csv", TABLE + "Total,,100004,3,0\n", "line 6.*--ignore Total"),
     ("a.csv", TABLE.replace(",tax", "").replace("d2", "d1"), "one cell fewer"),
     ("a.csv", "3,NA,0,0\n1,2,0,1\n", "line 1, column '2'"),
+    ("a.csv", TABLE + "d5,1,1,1,1\n" * 300 + "d6,1,1,1,1,1\n", "line 306 has more cells"),
+    ("a.csv", 'id,text\n1,a b c\n2,"d e f\n3,g h i\n', "a quote is stray"),
     ("a.csv", "", "no table"),
     ("a.csv", TABLE.encode("utf-16"), "--encoding utf-16"),
     ("a.csv.gz", gzip.compress(TABLE.encode(), mtime=0)[:-12], "truncated"),
