@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.analysis.corpus.report import FILES, summary_lines, write_fit
+from topicrates.estimators.base import TopicModel
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.provenance.digests import object_digest
 from topicrates.experiments.spec.twins import (
@@ -25,6 +27,7 @@ from topicrates.experiments.spec.twins import (
 from topicrates.experiments.spectrum import describe_geometry
 from topicrates.experiments.storage.folder import Owner, check_folder, publish
 from topicrates.simulate import Population, Truth, assumption_margins
+from topicrates.simulate.readers.base import Documents, listed
 
 
 def fit_corpus(
@@ -60,7 +63,7 @@ def fit_corpus(
         fit = CorpusFit(
             name=name,
             method=f"{estimator}, seed {seed}",
-            notes=documents.notes,
+            notes=[*documents.notes, *_set_aside(model, documents)],
             words=documents.words,
             documents=documents.names,
             word_counts=counts.sum(axis=0),
@@ -68,7 +71,9 @@ def fit_corpus(
             topics=topics,
             weights=weights,
             margins=assumption_margins(Population(twin)),
-            geometry=describe_geometry(counts, n_topics, np.random.default_rng(seed)),
+            geometry=describe_geometry(
+                _without(counts, model.set_aside_docs_), n_topics, np.random.default_rng(seed)
+            ),
         )
         begin("writing")
         try:
@@ -76,6 +81,23 @@ def fit_corpus(
         except OSError as error:
             raise InputError(f"cannot write to {out}: {error.strerror or error}") from None
     return "\n".join([*summary_lines(fit), "", f"Wrote {', '.join(files)} to {out}"])
+
+
+def _set_aside(model: TopicModel, documents: Documents) -> list[str]:
+    if not model.set_aside_docs_.size:
+        return []
+    names, words = (
+        [documents.names[i] for i in model.set_aside_docs_],
+        [documents.words[j] for j in model.set_aside_words_],
+    )
+    return [
+        f"Set aside, since they share no word with the rest: the documents {listed(names)} (which get equal "
+        f"weights) and their words {listed(words)} (which get 0 in every topic)."
+    ]
+
+
+def _without(counts: csr_array, rows: np.ndarray) -> csr_array:
+    return counts[np.setdiff1d(np.arange(counts.shape[0]), rows)] if rows.size else counts
 
 
 def _write(fit: CorpusFit, twin: Truth, folder: Path) -> None:

@@ -79,9 +79,9 @@ def fit_counts(model: "TopicModel", counts: csr_array) -> tuple[Floats, Floats]:
 
 
 def twin_of(counts: csr_array, topics: Floats, weights: Floats) -> Truth:
-    lengths = counts.sum(axis=1).astype(np.int64)
-    used = np.ascontiguousarray(topics[:, topics.any(axis=0)])
-    return Truth(used, weights[lengths > 0], lengths[lengths > 0])
+    is_used = topics.any(axis=0)
+    lengths = counts @ is_used.astype(np.int64)  # without the documents that the fit set aside
+    return Truth(np.ascontiguousarray(topics[:, is_used]), weights[lengths > 0], lengths[lengths > 0])
 
 
 def _read_twin(path: Path) -> Truth:

@@ -96,6 +96,17 @@ def test_no_word_is_drawn_as_a_box(tmp_path, rng, monkeypatch):
     assert _drawable(fit)[0].words[:5] == ["#1", "#2", "#3", "شعر", "0"]
 
 
+def test_a_stray_line_is_named_and_left_out(tmp_path, rng):
+    counts = draw_corpus(Model(n_words=12, n_docs=30), rng)[1].toarray()
+    words = np.array([f"w{letter}" for letter in "abcdefghijkl"])
+    lines = [" ".join(words.repeat(row)) for row in counts]
+    (tmp_path / "corpus.txt").write_text("\n".join([*lines, "goodbye"]))
+    text = fit_corpus(tmp_path / "corpus.txt", 3, tmp_path / "out")
+    assert "the documents '31' (which get equal weights) and their words 'goodbye'" in text
+    assert "Suggested K" in text
+    assert load_twin(tmp_path / "out", 3).weights.shape == (30, 3)
+
+
 def test_what_a_killed_fit_left_is_removed_by_the_next(fitted, tmp_path):
     (tmp_path / ".writing-abc").mkdir()
     (tmp_path / ".writing-abc/topics.csv").touch()
