@@ -7,12 +7,13 @@ from scipy.sparse import csr_array
 
 from topicrates.analysis.corpus.fit import Geometry
 from topicrates.estimators.corpus import Corpus, check_counts
-from topicrates.estimators.refined.estimator import embed_by_length, merged_words
-from topicrates.estimators.topic_score.embedding import Embedding
+from topicrates.estimators.refined.estimator import merged_words
+from topicrates.estimators.topic_score.embedding import Embedding, embed_words
 from topicrates.estimators.topic_score.spectral_noise import EDGE_SLACK, noise_edge, noise_floor
 
 MIN_SHOWN = 30
 SPARE = 10  # values shown past the K-th
+TOLERANCE = 0.02  # of the vectors; the values, which decide K, are far more exact
 
 
 def describe_geometry(counts: csr_array, n_topics: int, rng: np.random.Generator) -> Geometry | str:
@@ -23,18 +24,23 @@ def describe_geometry(counts: csr_array, n_topics: int, rng: np.random.Generator
     common = Corpus.of(check_counts(corpus.counts[:, ~is_rare])) if is_rare.any() else corpus
     # The noise is measured on the values that are not computed, so most must be left over.
     room = min(common.n_docs, common.n_words) // 3
+    width = max(min(max(MIN_SHOWN, n_topics + SPARE), room), n_topics + 1)
     try:
-        points = corpus.expand(embed_by_length(corpus, n_topics, rng).points)
         try:
-            wide = embed_by_length(
-                common, max(min(max(MIN_SHOWN, n_topics + SPARE), room), n_topics + 1), rng
-            )
+            embedding = _embed(common, width, rng)
         except ValueError:  # the counts may have no more rank than K
-            wide = embed_by_length(common, n_topics, rng)
+            embedding = _embed(common, n_topics, rng)
     except ValueError as error:
         return str(error)
-    n_clear, edge, is_sharp = _count_above_noise(common, wide)
-    return Geometry(points, wide.singular_values, edge**0.5, n_clear, is_sharp)
+    points = np.zeros((corpus.n_words, n_topics - 1))
+    points[~is_rare] = embedding.points[:, : n_topics - 1]
+    n_clear, edge, is_sharp = _count_above_noise(common, embedding)
+    return Geometry(corpus.expand(points), embedding.singular_values, edge**0.5, n_clear, is_sharp)
+
+
+def _embed(corpus: Corpus, width: int, rng: np.random.Generator) -> Embedding:
+    none = np.zeros(corpus.n_words, dtype=bool)
+    return embed_words(corpus.counts, 1 / corpus.lengths, corpus.frequencies, none, width, rng, TOLERANCE)
 
 
 def _count_above_noise(corpus: Corpus, embedding: Embedding) -> tuple[int, float, bool]:

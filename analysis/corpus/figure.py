@@ -69,7 +69,8 @@ def _draw_words(axes: Axes, fit: CorpusFit) -> None:
 
 
 def _draw_embedding(axes: Axes, fit: CorpusFit, geometry: Geometry) -> None:
-    shown = np.argsort(-fit.word_counts, kind="stable")[: min(MOST_POINTS, np.count_nonzero(fit.word_counts))]
+    placed = np.flatnonzero(geometry.points.any(axis=1))
+    shown = placed[np.argsort(-fit.word_counts[placed], kind="stable")[:MOST_POINTS]]
     points, counts, vertices = geometry.points[shown], fit.word_counts[shown], fit.vertices(geometry.points)
     n_topics = len(vertices)
     title = "Words" if shown.size < MOST_POINTS else f"The {MOST_POINTS:,} most frequent words"
@@ -93,7 +94,7 @@ def _draw_embedding(axes: Axes, fit: CorpusFit, geometry: Geometry) -> None:
     axes.plot(*outline.T, color="black", linewidth=0.8)
     if n_topics == 2:
         tidy_log_axis(axes.yaxis)
-    if shown.size <= MOST_LABELS:
+    if np.count_nonzero(fit.word_counts) <= MOST_LABELS:
         for j, point in zip(shown, points[:, :2], strict=True):
             axes.annotate(printable(fit.words[j])[:12], point, (5, 3), textcoords="offset points", fontsize=6)
     for k, (x, y) in enumerate(corners):

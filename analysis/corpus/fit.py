@@ -29,7 +29,7 @@ CONDITIONS = {
 class Geometry:
     """The word embedding and the singular values of the length-weighted counts."""
 
-    points: Array  # p x (K - 1)
+    points: Array  # p x (K - 1), with zeros for rare words
     singular_values: Array
     edge: float  # the largest singular value that noise alone gives
     n_clear: int  # values above the noise; all of them if the noise was not reached
@@ -95,7 +95,7 @@ class CorpusFit:
     def vertices(self, points: Array) -> Array:
         """Where a word used by one topic alone would lie among `points`, K x (K - 1)."""
         # A word's point is the mean of the vertices under its profile, with variance 1/count.
-        precision = np.sqrt(self.word_counts)[:, None]
+        precision = np.sqrt(self.word_counts * points.any(axis=1))[:, None]
         return np.linalg.lstsq(self.profiles * precision, points * precision, rcond=None)[0]
 
     def likeliest_words(self, count: int) -> list[list[str]]:
