@@ -178,7 +178,7 @@ def test_fitting_again_replaces_the_fit(fitted, tmp_path):
 
 
 def test_a_corpus_with_no_embedding_still_gets_a_report(tmp_path, rng):
-    save_npz(tmp_path / "apart.npz", block_diag([rng.poisson(3, (20, 8)) for _ in range(3)], "csr"))
+    save_npz(tmp_path / "apart.npz", block_diag([rng.poisson(3, (20, 2)) for _ in range(12)], "csr"))
     assert "disconnected" in fit_corpus(tmp_path / "apart.npz", 2, tmp_path / "out", estimator="plsi")
 
 
