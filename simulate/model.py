@@ -15,7 +15,7 @@ OUR_TOPICS = {"random", "dirichlet", "weak-anchors", "weak-dense"}
 # Settings that only some families read, with the choices under which they are read.
 READ_BY = {
     "frequencies": {"topics": OUR_TOPICS | {"ke-wang"}},
-    "anchor_mass": {"topics": OUR_TOPICS | {"ke-wang"}},
+    "anchor_mass": {"topics": OUR_TOPICS | {"ke-wang", "least-favourable"}},
     "zipf_exponent": {"frequencies": {"zipf"}, "topics": OUR_TOPICS},
     "frequency_ratio": {"frequencies": {"two-scale"}, "topics": OUR_TOPICS},
     "frequent_rate": {"frequencies": {"two-scale"}, "topics": {"ke-wang"}},
@@ -37,9 +37,9 @@ class Model(BaseModel):
     n_docs: int = Field(default=5000, ge=2, le=MAX_DOCS, description="n")
     doc_length: int = Field(default=100, ge=2, le=MAX_LENGTH, description="N, the mean length")
 
-    topics: Literal["random", "dirichlet", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf"] = Field(
-        default="random", description="how topics differ"
-    )
+    topics: Literal[
+        "random", "dirichlet", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf", "least-favourable"
+    ] = Field(default="random", description="how topics differ")
     topic_alpha: float = Field(default=0.1, ge=0.01, description="of dirichlet topics; smaller is sparser")
     target_beta: float | None = Field(default=None, description="the beta that a weak family reaches")
     frequencies: Literal["flat", "zipf", "two-scale"] = Field(
@@ -81,7 +81,9 @@ class Model(BaseModel):
             mass = self.target_beta if self.topics == "weak-anchors" else self.target_beta / 4
         count = self.n_anchors
         if count is None:
-            wanted = round((0.1 if mass is None else mass) * words_per_topic)
+            # Anchors are zeros in the other topics, which makes the problem easier.
+            usual = 0.05 if self.topics == "least-favourable" else 0.1
+            wanted = round((usual if mass is None else mass) * words_per_topic)
             count = max(1, min(wanted, self._most_anchors))
         return count, count / words_per_topic if mass is None else mass
 
@@ -102,8 +104,10 @@ class Model(BaseModel):
                 raise ValueError("anchor_mass needs anchors, but n_anchors = 0")
         if self.topics.startswith("weak"):
             self._check_weak_signal()
+        elif self.topics == "least-favourable":
+            self._check_least_favourable()
         elif self.target_beta is not None:
-            raise ValueError('target_beta needs topics = "weak-anchors" or "weak-dense"')
+            raise ValueError('target_beta needs topics = "weak-anchors", "weak-dense" or "least-favourable"')
         count, mass = self.anchor_plan
         if count > self._most_anchors:
             raise ValueError(
@@ -122,6 +126,12 @@ class Model(BaseModel):
         if self.frequencies == "two-scale":
             least = (1 - mass) / (self.n_words - self.n_topics * count)
             _require_between("frequent_rate", self.frequent_rate, least, 0.5)
+
+    def _check_least_favourable(self) -> None:
+        if self.n_anchors == 0 or self.anchor_leak:
+            raise ValueError("least-favourable topics keep exact anchors: n_anchors >= 1 and anchor_leak = 0")
+        if self.target_beta is not None:
+            _require_between("target_beta", self.target_beta, self.anchor_mass or 0, 1)
 
     def _check_weak_signal(self) -> None:
         if self.target_beta is None:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from topicrates.simulate.ke_wang import ke_wang_topics, ke_wang_zipf_anchors
+from topicrates.simulate.least_favourable import TopicPrior
 from topicrates.simulate.model import ZIPF_SHIFT, Model
 from topicrates.simulate.population import overlap_matrix
 from topicrates.simulate.truth import Floats
@@ -15,6 +16,8 @@ def draw_topics(model: Model, rng: np.random.Generator) -> Floats:
         return ke_wang_topics(model, rng)
     if model.topics == "ke-wang-zipf":
         return ke_wang_zipf_anchors(model, rng)
+    if model.topics == "least-favourable":
+        return TopicPrior.of(model).draw(rng)
     n_topics = model.n_topics
     count, mass = model.anchor_plan
     anchors = _anchor_block(n_topics, count, mass, model.anchor_leak)
