@@ -51,8 +51,10 @@ def describe_sizing(settings: list[str], target: float, estimator: str, seed: in
     def draw(n_docs: int, rng: np.random.Generator) -> Truth:
         return source.draw_truth(model.model_copy(update={"n_docs": n_docs}), rng)[0]
 
-    if model.burstiness:
-        raise InputError("the prediction is for multinomial counts, so plan takes no burstiness")
+    if model.is_contaminated:
+        raise InputError(
+            "the prediction is for multinomial counts, so plan takes no burstiness, duplicates or outliers"
+        )
     return str(documents_needed(draw, target, estimator=estimator, seed=seed))
 
 

@@ -52,7 +52,7 @@ def assert_rate(
     estimator : anything that a study's `estimators` takes.
     max_level : a limit on the error over against^slope, averaged over all designs.
     max_excess : a limit, in each design, on the error over the one predicted for Topic-SCORE with the true
-        vertices. None lifts it, and so does burstiness, for which there is no prediction.
+        vertices. None lifts it, and so do bursts, duplicates and outliers, which have no prediction.
     model : settings that replace those of every design.
     """
     __tracebackhide__ = True
@@ -60,7 +60,7 @@ def assert_rate(
     _check_positive(**{name: limit for name, limit in limits.items() if limit is not None})
     claim = {"name": "rate", "against": against, "slope": slope, "margin": margin}
     study = _study({"estimator": estimator}, ["l1_predicted"], replicates, seed, model, claim)
-    is_predicted = not any(cell.model.burstiness for cell in study.cells)
+    is_predicted = not any(cell.model.is_contaminated for cell in study.cells)
     rate, problems = judge_rate(
         _run(study, jobs), study.outputs.claims[0], max_level, max_excess if is_predicted else None
     )

@@ -1,16 +1,28 @@
 """The settings of a simulated topic model, and their limits."""
 
-from typing import Literal, Self
+from numbers import Real
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 MAX_TOPICS = 500
 MAX_WORDS = 10**7
 MAX_DOCS = 10**8
 MAX_LENGTH = 10**9
 ZIPF_SHIFT = 2.7  # Mandelbrot's value for English
+MAX_STOP_WORDS = 10
 
-OUR_TOPICS = {"random", "dirichlet", "weak-anchors", "weak-dense"}
+FREE_TOPICS = {
+    "random",
+    "dirichlet",
+    "gamma",
+    "lognormal",
+}  # families that promise no beta and copy no design
+# Settings that reshape the topics of a free family. The other families refuse them.
+RESHAPING = ("topic_similarity", "anchored_topics", "anchor_rarity", "stop_word_mass")
+CONTAMINATION = ("burstiness", "burstiness_sd", "duplicate_share", "outlier_share", "outlier_length")
+OUR_TOPICS = FREE_TOPICS | {"weak-anchors", "weak-dense"}
 
 # Settings that only some families read, with the choices under which they are read.
 READ_BY = {
@@ -20,11 +32,18 @@ READ_BY = {
     "frequency_ratio": {"frequencies": {"two-scale"}, "topics": OUR_TOPICS},
     "frequent_rate": {"frequencies": {"two-scale"}, "topics": {"ke-wang"}},
     "topic_alpha": {"topics": {"dirichlet"}},
+    "topic_shape": {"topics": {"gamma"}},
+    "topic_sd": {"topics": {"lognormal"}},
+    **{name: {"topics": FREE_TOPICS} for name in RESHAPING},
     "alpha": {"weights": {"dirichlet"}},
+    "n_clusters": {"weights": {"clustered"}},
+    "cluster_concentration": {"weights": {"clustered"}},
     "correlation": {"weights": {"logistic-normal"}},
     "length_ratio": {"lengths": {"bounded", "by-topic"}},
     "length_sd": {"lengths": {"lognormal"}},
 }
+# Settings that are read only where another is above zero.
+READ_IF_POSITIVE = {"burstiness_sd": "burstiness", "outlier_length": "outlier_share"}
 
 
 class Model(BaseModel):
@@ -38,9 +57,23 @@ class Model(BaseModel):
     doc_length: int = Field(default=100, ge=2, le=MAX_LENGTH, description="N, the mean length")
 
     topics: Literal[
-        "random", "dirichlet", "weak-anchors", "weak-dense", "ke-wang", "ke-wang-zipf", "least-favourable"
+        "random",
+        "dirichlet",
+        "gamma",
+        "lognormal",
+        "weak-anchors",
+        "weak-dense",
+        "ke-wang",
+        "ke-wang-zipf",
+        "least-favourable",
     ] = Field(default="random", description="how topics differ")
     topic_alpha: float = Field(default=0.1, ge=0.01, description="of dirichlet topics; smaller is sparser")
+    topic_shape: float = Field(default=2.0, ge=0.05, description="of gamma topics; larger is more alike")
+    topic_sd: float = Field(default=1.0, gt=0, le=5, description="of the logs of lognormal topics")
+    topic_similarity: float = Field(default=0.0, ge=0, lt=1, description="pulls the last two topics together")
+    stop_word_mass: float = Field(
+        default=0.0, ge=0, lt=1, description="every topic's mass on a few stop words"
+    )
     target_beta: float | None = Field(default=None, description="the beta that a weak family reaches")
     frequencies: Literal["flat", "zipf", "two-scale"] = Field(
         default="flat", description="frequencies of the words that are not anchors"
@@ -53,11 +86,19 @@ class Model(BaseModel):
     n_anchors: int | None = Field(default=None, ge=0, description="anchor words of each topic")
     anchor_mass: float | None = Field(default=None, description="a topic's mass on its anchors")
     anchor_leak: float = Field(default=0.0, description="an anchor's rate in other topics over its own")
+    anchored_topics: int | None = Field(default=None, ge=0, description="only so many topics have anchors")
+    anchor_rarity: float = Field(default=1.0, ge=1, description="anchors are this many times rarer")
 
-    weights: Literal["dirichlet", "single", "logistic-normal", "ke-wang"] = Field(
+    weights: Literal["dirichlet", "single", "logistic-normal", "ke-wang", "clustered"] = Field(
         default="dirichlet", description="law of a document's weights"
     )
-    alpha: float = Field(default=0.5, gt=0, description="each Dirichlet parameter")
+    alpha: float | tuple[float, ...] = Field(default=0.5, description="the Dirichlet parameter, or K of them")
+    n_clusters: int = Field(default=6, ge=1, le=10_000, description="of clustered weights")
+    cluster_concentration: float = Field(default=30.0, ge=0.01, description="larger makes tighter clusters")
+    rare_topic: float = Field(default=1.0, gt=0, le=1, description="the last topic's share over another's")
+    topic_coupling: float = Field(
+        default=0.0, ge=0, lt=1, description="makes the first two topics occur together"
+    )
     correlation: float = Field(default=0.5, gt=-1, lt=1, description="of neighbouring topics' logits")
     pure_share: float = Field(default=0.0, ge=0, le=1, description="share of one-topic documents")
     max_weight: float = Field(default=1.0, le=1, description="weights shrink so that none exceeds this")
@@ -71,6 +112,55 @@ class Model(BaseModel):
     burstiness: float = Field(
         default=0.0, ge=0, description="1/concentration of Dirichlet-multinomial counts"
     )
+    burstiness_sd: float = Field(default=0.0, ge=0, le=3, description="of log burstiness, over the words")
+    duplicate_share: float = Field(default=0.0, ge=0, lt=1, description="share of copies of one document")
+    outlier_share: float = Field(default=0.0, ge=0, lt=1, description="share of documents outside the topics")
+    outlier_length: float = Field(default=1.0, gt=0, description="an outlier's length over doc_length")
+
+    @property
+    def is_contaminated(self) -> bool:
+        """Whether bursts, duplicates or outliers take the counts outside the multinomial model."""
+        return bool(self.burstiness or self.duplicate_share or self.outlier_share)
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether exact anchors, Dirichlet weights or pure documents fix every topic."""
+        by_anchors = self.anchor_plan[0] > 0 and not self.anchor_leak and self.n_anchored == self.n_topics
+        by_law = self.weights in ("dirichlet", "single") and not self.topic_coupling
+        return by_anchors or (self.max_weight == 1 and (by_law or self.n_pure >= self.n_topics))
+
+    @property
+    def n_anchored(self) -> int:
+        return self.n_topics if self.anchored_topics is None else self.anchored_topics
+
+    @property
+    def n_stop_words(self) -> int:
+        return min(MAX_STOP_WORDS, -(-self.n_words // 20)) if self.stop_word_mass else 0
+
+    @property
+    def n_pure(self) -> int:
+        return round(self.pure_share * self.n_docs)
+
+    @property
+    def n_duplicates(self) -> int:
+        return self._documents(self.duplicate_share)
+
+    @property
+    def n_outliers(self) -> int:
+        return self._documents(self.outlier_share)
+
+    @property
+    def n_genuine(self) -> int:
+        """The documents that are neither copies nor outliers."""
+        return self.n_docs - self.n_duplicates - self.n_outliers
+
+    @property
+    def outlier_tokens(self) -> int:
+        """The length of each outlier."""
+        return max(2, round(self.outlier_length * self.doc_length))
+
+    def _documents(self, share: float) -> int:
+        return max(1, round(share * self.n_docs)) if share else 0
 
     @property
     def anchor_plan(self) -> tuple[int, float]:
@@ -85,17 +175,30 @@ class Model(BaseModel):
             usual = 0.05 if self.topics == "least-favourable" else 0.1
             wanted = round((usual if mass is None else mass) * words_per_topic)
             count = max(1, min(wanted, self._most_anchors))
-        return count, count / words_per_topic if mass is None else mass
+        return count, (count / words_per_topic if mass is None else mass) / self.anchor_rarity
 
     @property
     def _most_anchors(self) -> int:
         # K words are kept back, so that the rest of the vocabulary can tell all topics apart.
-        return self.n_words // self.n_topics - 1
+        return (self.n_words - self.n_stop_words) // self.n_topics - 1
+
+    @field_validator("alpha", mode="before")
+    @classmethod
+    def _read_alpha(cls, given: Any) -> Any:
+        is_vector = isinstance(given, list | tuple) or np.ndim(given) > 0
+        for value in given if is_vector else [given]:
+            if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+                raise ValueError(f"must be a number greater than 0, or one for each topic; got {given!r}")
+        return tuple(map(float, given)) if is_vector else float(given)
 
     @model_validator(mode="after")
     def _check_feasible(self) -> Self:
         if self.n_docs < self.n_topics:
             raise ValueError(f"n_docs = {self.n_docs} must be at least n_topics = {self.n_topics}")
+        if isinstance(self.alpha, tuple) and len(self.alpha) != self.n_topics:
+            raise ValueError(f"alpha has {len(self.alpha)} numbers, but n_topics = {self.n_topics}")
+        self._check_reshaping()
+        self._check_contamination()
         _require_between("max_weight", self.max_weight, 1 / self.n_topics, 1, closed="(]")
         _require_between("anchor_leak", self.anchor_leak, 0, 1, closed="[)")
         if self.anchor_mass is not None:
@@ -112,12 +215,28 @@ class Model(BaseModel):
         if count > self._most_anchors:
             raise ValueError(
                 f"n_anchors = {count} for each of {self.n_topics} topics needs n_words of at least "
-                f"{(count + 1) * self.n_topics}; with n_words = {self.n_words} the feasible range is "
-                f"0 to {max(self._most_anchors, 0)}"
+                f"{(count + 1) * self.n_topics + self.n_stop_words}; with n_words = {self.n_words} "
+                f"the feasible range is 0 to {max(self._most_anchors, 0)}"
             )
         if self.topics == "ke-wang":
             self._check_ke_wang(count, mass)
         return self
+
+    def _check_reshaping(self) -> None:
+        for name in RESHAPING:
+            if self.topics not in FREE_TOPICS and getattr(self, name) != Model.model_fields[name].default:
+                raise ValueError(f"{name} needs topics to be {' or '.join(sorted(FREE_TOPICS))}")
+        _require_between("anchored_topics", self.n_anchored, 0, self.n_topics, closed="[]")
+
+    def _check_contamination(self) -> None:
+        if self.burstiness_sd and not self.burstiness:
+            raise ValueError("burstiness_sd needs burstiness above 0")
+        _require_between("outlier_length", self.outlier_length, 0, MAX_LENGTH / self.doc_length, closed="(]")
+        if self.n_genuine < self.n_topics:
+            raise ValueError(
+                f"duplicate_share and outlier_share leave {max(self.n_genuine, 0)} of {self.n_docs} "
+                f"documents; at least n_topics = {self.n_topics} must be left"
+            )
 
     def _check_ke_wang(self, count: int, mass: float) -> None:
         if mass > 0:

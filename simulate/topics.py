@@ -20,12 +20,16 @@ def draw_topics(model: Model, rng: np.random.Generator) -> Floats:
         return TopicPrior.of(model).draw(rng)
     n_topics = model.n_topics
     count, mass = model.anchor_plan
-    anchors = _anchor_block(n_topics, count, mass, model.anchor_leak)
-    frequencies = word_frequencies(model, model.n_words - n_topics * count)
+    anchors = _anchor_block(n_topics, count, mass, model.anchor_leak)[:, : model.n_anchored * count]
+    frequencies = word_frequencies(model, model.n_words - anchors.shape[1] - model.n_stop_words)
     if model.topics == "dirichlet":
         shared = _normalize(
             frequencies * rng.dirichlet(np.full(frequencies.size, model.topic_alpha), n_topics)
         )
+    elif model.topics == "gamma":
+        shared = _normalize(frequencies * rng.gamma(model.topic_shape, size=(n_topics, frequencies.size)))
+    elif model.topics == "lognormal":
+        shared = _normalize(frequencies * rng.lognormal(0, model.topic_sd, (n_topics, frequencies.size)))
     elif model.target_beta is None:
         shared = _normalize(frequencies * rng.dirichlet(np.ones(n_topics), frequencies.size).T)
     elif model.topics == "weak-anchors":
@@ -33,7 +37,17 @@ def draw_topics(model: Model, rng: np.random.Generator) -> Floats:
     else:
         # Sigma_A = mass I + (1 - mass) Sigma_shared, so the shared words supply the rest of beta.
         shared = _dense_signal(frequencies, n_topics, (model.target_beta - mass) / (1 - mass))
-    return np.hstack([anchors, (1 - anchors.sum(axis=1, keepdims=True)) * shared])
+    topics = np.hstack([anchors, (1 - anchors.sum(axis=1, keepdims=True)) * shared])
+    # Moving towards a distribution without anchors thins the anchors out and keeps them exact.
+    topics[-2:] *= 1 - model.topic_similarity
+    topics[-2:, anchors.shape[1] :] += model.topic_similarity * shared[-2:].mean(axis=0)
+    return (
+        _with_stop_words(topics, model.n_stop_words, model.stop_word_mass) if model.stop_word_mass else topics
+    )
+
+
+def _with_stop_words(topics: Floats, count: int, mass: float) -> Floats:
+    return np.hstack([(1 - mass) * topics, np.full((len(topics), count), mass / count)])
 
 
 def word_frequencies(model: Model, size: int) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
@@ -17,6 +18,10 @@ class Truth:
     topics: Floats
     weights: Floats
     lengths: Ints
+
+    def own_rows(self, counts: csr_array) -> csr_array:
+        """The counts of these documents, without the duplicates and outliers that follow them."""
+        return counts if counts.shape[0] == len(self.weights) else counts[: len(self.weights)]
 
     @property
     def anchors(self) -> list[Ints]:

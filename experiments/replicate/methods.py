@@ -47,6 +47,8 @@ class Method:
         if self.plugin is None:
             estimator = make_estimator(self.name, **{"random_state": rng, **options})
             seen = {option: getattr(truth, part) for option, part in estimator.truth_options.items()}
+            if "weights" in estimator.truth_options.values():  # who knows W knows which documents have none
+                counts = truth.own_rows(counts)
             return estimator, estimator.set_params(**seen).fit(counts).components_
         # Users' code gets a copy, so that the next estimator sees the same corpus whatever it does.
         target, n_topics = self.plugin.load(), options.pop("n_topics")
@@ -67,7 +69,9 @@ def _in_cell(value: Any, model: Model) -> Any:
         return value
     settings = model.model_dump(exclude_none=True)
     check_names(str(value["formula"]), settings)
-    number = float(evaluate(str(value["formula"]), settings))
+    if isinstance(result := evaluate(str(value["formula"]), settings), tuple):
+        raise ValueError(f"formula {value['formula']!r} gives several numbers, not one")
+    number = float(result)
     return int(number) if number.is_integer() else number
 
 

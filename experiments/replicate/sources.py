@@ -11,6 +11,7 @@ from topicrates.experiments.plugins.plugin import Plugin
 from topicrates.simulate.draw import draw_counts, draw_truth
 from topicrates.simulate.model import Model
 from topicrates.simulate.sampler import as_distributions, as_lengths
+from topicrates.simulate.strays import with_strays
 from topicrates.simulate.truth import Truth
 from topicrates.simulate.twin import draw_twin
 
@@ -26,7 +27,7 @@ class Source:
 
     def draw(self, model: Model, rng: np.random.Generator) -> tuple[Truth, csr_array]:
         truth, counts = self.draw_truth(model, rng)
-        return truth, draw_counts(truth, model.burstiness, rng) if counts is None else counts
+        return with_strays(model, truth, draw_counts(model, truth, rng) if counts is None else counts, rng)
 
     def draw_truth(self, model: Model, rng: np.random.Generator) -> tuple[Truth, csr_array | None]:
         """A truth, with counts if the user's generator draws its own."""

@@ -98,7 +98,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
         values["chose_k"] = float(method.options.get("n_topics") == "auto")
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)
-        trial = Trial(counts, population, topics, fitted)
+        trial = Trial(population.truth.own_rows(counts), population, topics, fitted)
         for name, plugin in task.metrics.items():
             stage = f"error in metric {name}"
             try:

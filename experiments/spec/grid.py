@@ -5,21 +5,24 @@ import math
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
+from numbers import Real
 from typing import Any, get_args
+
+import numpy as np
 
 from topicrates.analysis.formula import check_names, evaluate, names_in, unknown
 from topicrates.experiments.errors import explain
 from topicrates.experiments.plugins.finder import PluginFinder, reference_name
 from topicrates.experiments.replicate.sources import Source
 from topicrates.experiments.spec.entries import SourceReader
-from topicrates.simulate.model import READ_BY, Model
+from topicrates.simulate.model import CONTAMINATION, READ_BY, READ_IF_POSITIVE, Model
 
 MAX_CELLS = 100_000
 SIZES = ("n_topics", "n_words", "n_docs", "doc_length")
 TOKENS_PER_WORD = "tokens_per_word"  # Nn/p: the other way to give n_docs
 DEFAULTS = Model().model_dump()
 KEYS = [*DEFAULTS, TOKENS_PER_WORD, "generator", "twin"]
-TWIN_KEYS = {"twin", "n_topics", "n_docs", "doc_length", "burstiness", TOKENS_PER_WORD}
+TWIN_KEYS = {"twin", "n_topics", "n_docs", "doc_length", *CONTAMINATION, TOKENS_PER_WORD}
 
 
 def _takes(name: str, kind: type) -> bool:
@@ -76,6 +79,12 @@ def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]], finder: Pl
         ):
             wanted = " and ".join(f"{key} is {' or '.join(sorted(values))}" for key, values in needs)
             raise ValueError(f"{name} has no effect unless {wanted}")
+    for name in (name for name in named if name in READ_IF_POSITIVE and "generator" not in named):
+        if not any(getattr(cell.model, READ_IF_POSITIVE[name]) for cell in cells.values()):
+            raise ValueError(f"{name} has no effect unless {READ_IF_POSITIVE[name]} is above 0")
+    if any(isinstance(cell.model.alpha, tuple) for cell in cells.values()):
+        for cell in cells.values():  # a table's column holds numbers or words, and not both
+            cell.values["alpha"] = json.dumps(cell.model.alpha)
     return list(cells.values())
 
 
@@ -144,7 +153,7 @@ def _resolve(settings: dict[str, Any]) -> dict[str, Any]:
         known = {key: value for key, value in {**DEFAULTS, **values}.items() if value is not None}
         check_names(formulas[name], known)
         number = evaluate(formulas[name], known)
-        if isinstance(number, str) or not math.isfinite(number):
+        if not isinstance(number, Real | np.bool_) or not math.isfinite(number):
             raise ValueError(f"{name} = {formulas[name]!r} is not a finite number")
         values[name] = round(float(number)) if name in WHOLE else float(number)
     # TOML reads 1e4 as a float.
