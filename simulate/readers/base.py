@@ -35,6 +35,7 @@ class Options:
     """How to read a corpus. Each is the flag of `fit` with the same name."""
 
     rows: Rows | None = None
+    header: bool | None = None
     ignore: Sequence[str] = ()
     vocabulary: list[str] | None = None  # the words themselves
     first_id: int | None = None  # the id of the first of them, if their file states it

@@ -42,7 +42,7 @@ FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]]
     "10x": (read_10x, ("rows",)),
     "h5ad": (read_h5ad, ("layer",)),
     "npz": (read_npz, ("rows", "vocabulary")),
-    "table": (read_table, ("rows", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
+    "table": (read_table, ("rows", "header", "ignore", "text_column", "columns", "sheet", *_WORD_OPTIONS)),
     "text": (read_text_or_table, (*_WORD_OPTIONS, "skip_fields", "text_column")),
     "folder": (read_folder, _WORD_OPTIONS),
     "sotu": (read_sotu, ()),
@@ -63,6 +63,7 @@ def read_corpus(
     *,
     format: str | None = None,
     rows: Rows | None = None,
+    header: bool | None = None,
     ignore: Sequence[str] = (),
     vocabulary: Path | None = None,
     encoding: str = "utf-8",
@@ -95,6 +96,7 @@ def read_corpus(
         words, first_id = read_vocabulary(Path(vocabulary), encoding) if vocabulary else (None, None)
         options = Options(
             rows=rows,
+            header=header,
             ignore=[ignore] if isinstance(ignore, str) else ignore,
             vocabulary=words,
             first_id=first_id,
@@ -138,7 +140,8 @@ def _format_of(path: Path, stated: str | None, options: Options) -> str:
         )
     if named in FORMATS:
         return named
-    return "table" if options.columns or options.text_column else _format_of_lines(head)
+    is_table = options.columns or options.text_column or options.header is not None
+    return "table" if is_table else _format_of_lines(head)
 
 
 def _format_of_lines(head: list[str]) -> str:
@@ -150,7 +153,7 @@ def _format_of_lines(head: list[str]) -> str:
         # A label may equal the number of entries by chance, but not on most lines.
         is_counted = 2 * sum(cells[0] == str(len(cells) - 1) for cells in pairs) > len(pairs)
         return "ldac" if is_counted else "svmlight"
-    if len(lines) > 2 and all(map(str.isdecimal, lines[:3])):
+    if len(lines) > 2 and all(re.fullmatch(r"\d{1,12}", line) for line in lines[:3]):
         return "uci"
     if looks_like_table(head):
         return "table"

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicrates.simulate.readers.base import numbered
+from topicrates.simulate.readers.base import listed, numbered
 from topicrates.simulate.readers.cells import HEAD_ROWS, Grid
 from topicrates.simulate.readers.names import ID, is_number, says
 
 
-def split_header(grid: Grid, notes: list[str]) -> Grid:
+def split_header(grid: Grid, has_header: bool | None, notes: list[str]) -> Grid:
     """The rows below the header, and the columns that are in use. Without a header, they are numbered."""
     codes = grid.codes[:HEAD_ROWS].toarray()
     head, numeric = grid.cells[codes], grid.numeric[codes]
@@ -39,13 +39,14 @@ def split_header(grid: Grid, notes: list[str]) -> Grid:
             header, numeric[0] = np.roll(header, 1), np.roll(numeric[0], 1)  # R gives row names no heading
         elif numeric[1:, -1].any():
             raise ValueError(f"the header on line {line} has one cell fewer than the rows below it")
-    if _is_header(header, head[1:], numeric):
+    if _is_header(header, head[1:], numeric) if has_header is None else has_header:
         return replace(body, header=header)
     notes.append(f"There is no header: line {line} was counted, and columns are numbered.")
     return replace(grid, header=np.array(numbered(len(header)), dtype=object))
 
 
 def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
+    """Whether the first row names the columns. Asks if its numbers may be ids as well as counts."""
     numbers = row[numeric[0]]
     if len(set(numbers)) < len(numbers) > len(row) / 2:
         return False
@@ -60,4 +61,12 @@ def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
     is_odd = len(stems) > 3 and "0" not in stems[0] and all("0" in stem for stem in stems[1:])
     is_run = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 5 and (steps > 0).all())
     # The triple 1, 2, 3 also runs on.
-    return bool(is_odd or (is_run and not (len(row) == 3 and is_number(row[0]) and row[0] != "0")))
+    if is_odd or (is_run and not (len(row) == 3 and is_number(row[0]) and row[0] != "0")):
+        return True
+    # Counts repeat, and so do their numbers of digits from row to row.
+    digits = max(map(len, below[:, numeric[0]].ravel()))
+    if len(set(numbers)) == len(numbers) and (len(numbers) > 5 or min(map(len, numbers)) > digits):
+        raise ValueError(
+            f"does the first row ({listed(list(row), 3)}) hold names or counts? Pass --header or --no-header"
+        )
+    return False

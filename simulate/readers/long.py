@@ -44,16 +44,20 @@ def long_columns(grid: Grid, is_text: np.ndarray) -> list[int] | None:
         return None
     named = [j for j in dict.fromkeys([*keys, *repeats]) if j not in counts and header[j]][:2]
     count = counts or [j for j in np.flatnonzero(~is_text).tolist() if j not in named and header[j]]
-    example = shlex.join(["--columns", *(header[j] for j in [*sorted(named), *count[:1]])])
+    named.sort(key=lambda j: (j in words, j not in documents, j))
+    example = shlex.join(["--columns", *(header[j] for j in [*named, *count[:1]])])
     raise ValueError(
         f"is this a list of (document, word, count)? Its columns are {listed(header)}. If so, name the three "
-        f"in that order, as in {example}. If it has a column for each word or document, "
-        "pass --rows documents or --rows words"
+        f"in that order, as in {example} (COUNT is - if each row is one token). "
+        "If it has a column for each word or document, pass --rows documents or --rows words"
     )
 
 
 def read_long(grid: Grid, columns: list[int], notes: list[str]) -> Documents:
     """Without a third column, each row is one token."""
+    if list(grid.header) == numbered(3) and columns[2:] and _starts_with_size(grid):
+        notes.append(f"Line {grid.lines[0]} gives the size, and was not counted.")
+        grid = grid.take(slice(1, None))
     if summaries := [word for word in grid.column(columns[1]).unique() if SUMMARY.fullmatch(word)]:
         notes.append(f"Left out as summaries: {listed(summaries)}.")
         grid = grid.take(np.flatnonzero(~grid.column(columns[1]).isin(summaries)))
@@ -69,6 +73,12 @@ def read_long(grid: Grid, columns: list[int], notes: list[str]) -> Documents:
     found = ", ".join(f"{role} in column {name!r}" for role, name in roles)
     summary = f"Read as a long table, with {found} (--columns names others)."
     return Documents(as_counts(entries), words, names, [summary, *notes])
+
+
+def _starts_with_size(grid: Grid) -> bool:
+    """Whether the first triple is the numbers of rows, columns and entries, as in Matrix Market."""
+    ids = (pd.to_numeric(grid.column(j), errors="coerce") for j in (0, 1))
+    return grid.column(2)[0] == str(len(grid.lines) - 1) and all(cells[0] == cells.max() for cells in ids)
 
 
 def _levels(grid: Grid, j: int) -> tuple[np.ndarray, list[str]]:

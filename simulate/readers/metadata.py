@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import bdtrc, chdtr, gammaln
 from topicrates.simulate.readers.names import SUMMARY, flags, wordiness
 
 _TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sums?)|all|(row|col)_?sums?|summe|gesamt")
+_STATISTIC = re.compile(r"(?i)mean|average|median|min(imum)?|max(imum)?|s(t?d|tdev)")
 _MEASURE = re.compile(
     r"(?i)(.*[_. ])?(id|index|year|month|day|week|date|time|age|length|depth"
     r"|start|end|total|sum|rating|score)"
@@ -39,6 +41,7 @@ def counted_columns(
         doubts = {} if sums_only else _examine(values, names, reasons, are_words)
     if not are_words:
         doubts |= {j: "named like a total, but not the sum" for j in kept if _TOTAL.fullmatch(names[j])}
+        doubts |= {j: "named like a statistic" for j in kept if _STATISTIC.fullmatch(names[j])}
     left |= {names[j]: reasons[j] for j in sorted(reasons)}
     if doubts:
         found = "; ".join(f"{names[j]!r} ({reason})" for j, reason in list(doubts.items())[:12])
@@ -78,25 +81,61 @@ def _examine(
             run.pop()
         reasons |= {j: patterns[j][1] for j in run}
     kept = [j for j in kept if j not in reasons]
-    # A deep sample or a dominant taxon is named like its neighbours: S7 beside S8, or OTU1 beside OTU2.
-    shapes = [re.sub(r"\d+", "0", name) for name in names]
-    doubts = {
-        j: "out of scale"
-        for j in _out_of_scale(sizes, kept, set(full) if n_rows > 4 else set())
-        if shapes.count(shapes[j]) < 2 or names[j].isdecimal() or (are_words and wordiness([names[j]]) < 2)
-    }
+    ends = {kept[0], kept[-1]} if kept else set()
+    doubts = {kept[at]: "named unlike the others" for at in _odd_ends(names[kept])}
+    outsized = _out_of_scale(sizes, kept, set(full) if n_rows > 4 else set())
+    series = {_shape(names[j]) for j in kept if j not in outsized} - {"0"} if outsized else set()
+    for j in outsized:
+        # A deep sample or a dominant taxon is named like its neighbours: S7 beside S8, or OTU1 beside OTU2.
+        # So are ids in the first of the columns V1, V2, V3.
+        sign = wordiness([names[j]])
+        is_plausible = sign == 2 if are_words else sign < 0 or j not in ends
+        if not (is_plausible and _shape(names[j]) in series):
+            doubts[j] = "out of scale"
     has_zeros = np.median(filled) < n_rows
     for j in kept:
-        is_outer, (chance, pattern) = j in (kept[0], kept[-1]), patterns.get(j, (1, ""))
+        is_outer, (chance, pattern) = j in ends, patterns.get(j, (1, ""))
         stands_out = filled[j] == n_rows and (has_zeros or is_outer)
         is_measure = _MEASURE.fullmatch(names[j]) and stands_out
         if chance < _DOUBTFUL / (1 if is_outer else len(kept)):
             doubts[j] = pattern
         elif is_measure or ((is_outer or stands_out) and _CATEGORY.fullmatch(names[j])):
             doubts[j] = "named like metadata"
+        elif is_outer and has_zeros and j in full and _is_grade(values[:, [j]].toarray()[:, 0]):
+            doubts[j] = "always from 1 to 5"
         elif not names[j]:
             doubts[j] = "unnamed"
     return doubts
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def _style(name: str) -> tuple[bool, bool, bool]:
+    """Whether a name has capitals, other letters and underscores."""
+    return any(map(str.isupper, name)), any(c.isalpha() and not c.isupper() for c in name), "_" in name
+
+
+def _odd_ends(names: np.ndarray) -> list[int]:
+    """The places at either end of names that are unlike the middle half, such as pH beside OTU1."""
+    quarter = len(names) // 4
+    if quarter < 2:
+        return []
+    middle = names[quarter:-quarter]
+    styles, is_series = set(map(_style, middle)), len(set(map(_shape, middle))) == 1
+
+    def is_odd(at: int) -> bool:
+        is_unlike = _style(names[at]) not in styles or (is_series and "0" not in _shape(names[at]))
+        return is_unlike and names[at][:1].isalpha()  # sorted words may start with 000 or _x
+
+    places = range(len(names))
+    return [*takewhile(is_odd, places), *takewhile(is_odd, reversed(places))]
+
+
+def _is_grade(column: np.ndarray) -> bool:
+    """Whether values are like one to five stars. Over twenty counts are seldom all in that range."""
+    return len(column) > 20 and column.min() > 0 and column.max() <= 5
 
 
 def _out_of_scale(sizes: np.ndarray, kept: list[int], full: set[int]) -> list[int]:

@@ -67,7 +67,7 @@ def infer_rows(heading: str, labels: Sequence[str], columns: Sequence[str], are_
     """The way round, from one strong sign that nothing opposes, or from two that agree."""
     down = max(-2, min(2, wordiness(labels) + 2 * says(heading, WORD) - 2 * says(heading, DOCUMENT)))
     across = wordiness(columns)
-    if are_numbered and not down and (across > 0 or all(map(str.isdecimal, columns))):
+    if are_numbered and not down and across > 0:
         return "documents"
     if down == 1 and list(columns) == [str(j) for j in range(len(columns))]:
         return "words"  # the same table, transposed

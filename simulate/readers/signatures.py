@@ -57,7 +57,14 @@ _STRUCTURED = [
     ("ARFF", ".arff", r"(?i)(\s*%[^\n]*\n)*\s*@relation\s", _EXPORT),
     ("VCF", ".vcf", r"##fileformat=VCF", "export a table of allele counts, as `plink --recode A` does"),
     ("FASTA or FASTQ", ".fa .fasta .fq .fastq", r"[>@][^\n]*\n[ACGTUN]{20}", "count its features first"),
+    ("GCT", "", r"#1\.[23]\s+\d+\t\d+", "remove its first two lines, which leaves a table"),
     ("Vowpal Wabbit", ".vw", r"([^|\n]{0,40}\|\S* [^\n]*\S:\d[^\n]*\n){2}", "write it as SVMlight"),
+    (
+        "lists of words with counts",
+        "",
+        r"(\S+\s)?([^\W\d][^\s:]*:\d+\s+){3}|\[\(\d+, [\d.]+\)",
+        "write a long table, with a row for each document, word and count",
+    ),
     ("a Git LFS pointer", "", r"version https://git-lfs", "fetch the file itself with `git lfs pull`"),
 ]
 

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from array import array
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,14 @@ from topicrates.simulate.readers.base import (
     numbered,
     opened,
     plain_name,
+    read_lines,
 )
 from topicrates.simulate.readers.entries import load_matrix_market, load_uci
+from topicrates.simulate.readers.names import wordiness
 from topicrates.simulate.readers.vocabulary import read_vocabulary
 
 _WORDS, _DOCUMENTS = "vocab|word|term|gene|feature|otu|taxa", "barcode|cell|doc|sample"
+_LISTS = rf"{_WORDS}|{_DOCUMENTS}|(row|col|column)(s|names)?$"
 _HEADINGS = ("word", "words", "term", "terms", "token", "vocab", "vocabulary", "x", '"x"')
 _WORDS_FIRST = re.compile(rf"(?<![a-z])tdm(?![a-z])|({_WORDS})s?[-_. ]*(x|by)?[-_. ]*({_DOCUMENTS})", re.I)
 
@@ -142,19 +146,25 @@ def _sign_of_words_as_rows(path: Path, shape: tuple[int, int]) -> str | None:
         return "Cell Ranger wrote it"
     if match := _WORDS_FIRST.search(f"{path.name} {comments}"):
         return f"its name or a comment says {match[0]!r}"
-    # A list belongs to the matrix if its name adds only what it lists: day1_genes.txt beside day1.mtx.
-    own = {*re.findall(r"[^\W_]+", path.name.lower()), "all", "ids", "list", "metadata", "names"}
-    for beside in sorted(path.parent.iterdir()):
-        if not beside.is_file() or plain_name(beside).suffix.lower() not in (".txt", ".tsv", ".csv", ""):
-            continue
-        for kind, (size, usual) in ((_WORDS, shape), (_DOCUMENTS, shape[::-1])):
-            parts = set(re.findall(r"[^\W_]+", plain_name(beside).stem.lower())) - own
-            if len(parts) == 1 and re.match(kind, parts.pop()):
-                with opened(beside, None) as stream:
-                    length = sum(not line.isspace() for line in stream)
-                if usual not in (length, size) and length in (size, size + 1):  # it may have a header
-                    return f"the matrix is {shape[0]} x {shape[1]} and {beside.name} has {length} lines"
+    for beside, part in _lists_beside(path):
+        lines = [line for line in read_lines(beside, "latin-1") if line]  # latin-1 decodes any bytes
+        # rownames.txt does not say what it lists, but its names may.
+        sign = 1 if re.match(_WORDS, part) else -1 if re.match(_DOCUMENTS, part) else wordiness(lines)
+        size, usual = shape if sign > 0 else shape[::-1]
+        if sign and usual not in (len(lines), size) and len(lines) in (size, size + 1):  # or with a header
+            return f"the matrix is {shape[0]} x {shape[1]} and {beside.name} has {len(lines)} lines"
     return None
+
+
+def _lists_beside(path: Path) -> Iterator[tuple[Path, str]]:
+    """Files whose names add only what they list, as day1_genes.txt does to day1.mtx, each with that part."""
+    common = {"all", "ids", "list", "metadata", "names", "txt", "tsv", "csv"}
+    own = {*re.findall(r"[^\W_]+", path.name.lower()), *common}
+    for beside in sorted(path.parent.iterdir()):
+        parts = set(re.findall(r"[^\W_]+", plain_name(beside).name.lower())) - own
+        is_list = beside.is_file() and plain_name(beside).suffix.lower() not in (".mtx", ".npz")
+        if is_list and len(parts) == 1 and re.match(_LISTS, part := parts.pop()):
+            yield beside, part
 
 
 def _name(matrix: Any, words: list[str] | None, notes: list[str], first_id: int = 1) -> Documents:

@@ -51,13 +51,15 @@ def read_table(path: Path, options: Options, holds_text: bool = False) -> Docume
     if sum(map(bool, (options.rows, options.columns, options.text_column))) > 1:
         raise ValueError("--rows, --columns and --text-column are for three kinds of table; pass only one")
     notes: list[str] = []
-    grid, unmatched = _without(split_header(read_cells(path, options), notes), options.ignore, notes)
+    grid = split_header(read_cells(path, options), options.header, notes)
+    grid, unmatched = _without(grid, options.ignore, notes)
     _check_quotes(grid)
     is_text = _text_columns(grid)
     long = text = None
     if options.columns:
-        long = [_find(grid, name, "--columns") for name in options.columns]
-        if len(set(long)) != 3:
+        names = options.columns[:2] if list(options.columns[2:]) == ["-"] else options.columns
+        long = [_find(grid, name, "--columns") for name in names]
+        if len(options.columns) != 3 or len(set(long)) < len(long):
             raise ValueError("--columns takes three different columns: DOC WORD COUNT")
     elif options.text_column:
         text = _find(grid, options.text_column, "--text-column")

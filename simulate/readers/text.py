@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from tqdm import tqdm
 
 from topicrates.simulate.readers.base import Documents, Options, as_counts, listed, opened, plain_name
+from topicrates.simulate.readers.names import TEXT, says
 from topicrates.simulate.readers.words import count_words, split_words
 
 __all__ = ["count_words", "looks_like_text", "read_folder", "read_sotu", "read_text"]
@@ -54,12 +55,15 @@ def read_text(path: Path, options: Options) -> Documents:
         skip, stated = options.skip_fields, None
         if skip != 0 and len(head) > 1 and head[0].strip().isdecimal():
             stated = int(head.pop(0))
+        heading = head.pop(0).strip() if skip is None and _has_heading(head) else None
         if skip is None:
             skip = _leading_fields([line for line in head if line.strip()])
         names: list[str] = []
         lines = chain(head, stream)
         documents = count_words(_after_fields(lines, skip, names) if skip else lines, options)
     notes = ["Read as text, with a document on each line."]
+    if heading:
+        notes.append(f"Line 1, {heading!r}, is a heading (--skip-fields 0 counts it).")
     if skip:
         notes.append(f"The first {skip} fields of each line were not counted (--skip-fields {skip}).")
         if len(set(filter(None, names))) == sum(map(bool, names)):
@@ -83,6 +87,11 @@ def _check_characters(text: str, path: Path) -> str:
     return text
 
 
+def _has_heading(head: list[str]) -> bool:
+    """Whether the lines are a table's only column, under a heading such as "text"."""
+    return len(head) > 1 and says(head[0], TEXT) and all(" " in line for line in head[1:3])
+
+
 def _leading_fields(lines: list[str]) -> int:
     """2 for MALLET's id, label and text between tabs, and 0 for plain text. Doubt is a question."""
     if len(lines) < 2:
@@ -100,7 +109,7 @@ def _leading_fields(lines: list[str]) -> int:
         raise ValueError(
             f"lines seem to start with an id or a label ({listed(firsts, most=3)}): pass --skip-fields 1, "
             "--skip-fields 2 for both (MALLET), or --skip-fields 0 to count everything. "
-            "For a table with a header, pass --format table --text-column NAME"
+            "If the texts are a column of a table, pass --text-column with its heading or its place"
         )
     return 0
 

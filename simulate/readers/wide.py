@@ -1,5 +1,7 @@
 """Wide tables, with a column for each word or for each document."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -30,7 +32,8 @@ def read_wide(
     if len(columns) < 2:
         raise ValueError(
             f"found no table of counts in the columns {listed(list(grid.header))}. Pass --text-column NAME "
-            "for a column of texts, or --columns DOC WORD COUNT for a long table"
+            "for a column of texts, --columns DOC WORD COUNT for a long table, or --columns DOC WORD - if "
+            "each row is one token"
         )
     values = grid.counts(np.flatnonzero(is_count), names)
     headings = (name for name in grid.header[[0, *naming]][~is_count[[0, *naming]]])
@@ -75,8 +78,11 @@ def _runs_on(cells: pd.Series) -> bool:
 def _holds_ids(grid: Grid) -> bool:
     """Distinct numbers in the first column are names under a heading that says so, if unlike counts."""
     heading, cells = grid.header[0], grid.column(0)
+    if not heading:
+        return True
+    is_id = re.search(r"([a-z]I[Dd]|[\W_](?i:id))$", heading)  # EntrezID and tax_id, but not acid or BID
     is_unlike_counts = says(heading, ".+id") or len(cells) > 20 or (len(cells) > 2 and _runs_on(cells))
-    return not heading or (says(heading, ID) and cells.is_unique and is_unlike_counts)
+    return cells.is_unique and bool(is_id or (says(heading, ID) and is_unlike_counts))
 
 
 def _naming_columns(grid: Grid, candidates: list[int], is_text: np.ndarray) -> list[int]:

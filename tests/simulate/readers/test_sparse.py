@@ -194,3 +194,13 @@ def test_options_that_would_do_nothing_are_refused(read):
 )
 def test_real_corpora(outside_data, name, shape):
     assert read_corpus(outside_data / "corpora" / name).counts.shape == shape
+
+
+@pytest.mark.parametrize("beside", ["rownames.txt", "counts.mtx_rows"])
+def test_a_list_of_rows_is_judged_by_its_names(read, tmp_path, beside):
+    text = "%%MatrixMarket matrix coordinate integer general\n3 2 1\n1 2 5\n"
+    (tmp_path / beside).write_text("sample1\nsample2\nsample3\n")
+    assert read(text, "counts.mtx").counts.shape == (3, 2)
+    (tmp_path / beside).write_text("gene1\ngene2\ngene3\n")
+    with pytest.raises(ValueError, match="--rows words or --rows documents"):
+        read(text, "counts.mtx")

@@ -49,7 +49,8 @@ def test_tables_as_people_write_them(read, variant):
 @pytest.mark.parametrize("header", [True, False])
 def test_real_words_are_kept_in_every_chunk(read, frame, monkeypatch, header, index):
     monkeypatch.setattr(read_cells, "_CHUNK_CELLS", 1)
-    assert dense(read(frame.to_csv(index=index, header=header))) == frame.to_numpy().tolist()
+    documents = read(frame.to_csv(index=index, header=header), rows=None if header else "documents")
+    assert dense(documents) == frame.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("transpose", [False, True])
@@ -194,6 +195,54 @@ def test_odd_columns_are_a_question_in_any_place(read, base, rng, place, transpo
     assert_holds(counted, table)
 
 
+@pytest.mark.parametrize("place", [0, 12])
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize(
+    ("name", "stem"), [("Smoker", ""), ("n_visits", ""), ("BMI", "OTU"), ("年龄", "OTU")]
+)
+def test_an_outer_column_named_unlike_the_rest_is_a_question(read, base, rng, place, transpose, name, stem):
+    base = base.set_axis([f"{stem}{j}" for j in range(12)], axis=1) if stem else base
+    table = base.copy()
+    table.insert(place, name, rng.poisson(1.5, 30))
+    left_out, counted = answers(read, (table.T if transpose else table).to_csv())
+    assert_holds(left_out, base)
+    assert_holds(counted, table)
+
+
+def test_a_sorted_vocabulary_has_no_odd_ends(read, base):
+    table = base.set_axis(["000", "_x", *base.columns[2:10], "z80", "東京"], axis=1)
+    assert_holds(read(table.to_csv()), table)
+
+
+def test_grades_and_statistics_are_a_question(read, base, rng):
+    graded = base.assign(stars=rng.integers(1, 6, 30))
+    for table in (graded, pd.concat([base, base.max().to_frame("Max").T])):
+        assert_holds(next(answers(read, table.to_csv())), base)
+
+
+def test_ids_in_a_series_of_headings_are_a_question(read, base, rng):
+    ids = rng.integers(10_000, 99_999, (12, 2))
+    with pytest.raises(ValueError, match=r"'V0' \(out of scale"):
+        read(pd.DataFrame(np.c_[ids[:, 0], base.T]).add_prefix("V").to_csv(index=False), rows="words")
+    table = pd.concat([base.T[base.index[:9]], pd.DataFrame(ids, base.columns).add_prefix("pos")], axis=1)
+    assert_holds(next(answers(read, table.join(base.T[base.index[9:]]).to_csv())), base)
+
+
+def test_a_bare_matrix_is_a_question(read, base):
+    as_words, as_documents = answers(read, base.to_csv(header=False, index=False))
+    assert (dense(as_documents), dense(as_words)) == (base.values.tolist(), base.T.values.tolist())
+
+
+@pytest.mark.parametrize("n_docs", [3, 30])
+def test_unordered_numbers_in_the_first_row_are_a_question(read, base, rng, n_docs):
+    table = base[:n_docs].set_axis(rng.choice(90_000, n_docs, replace=False).astype(str))
+    text = table.T.rename_axis("Organism").to_csv()
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read(text)
+    assert_holds(read(text, header=True, rows="words"), table)
+    assert read(text, header=False, rows="words", ignore="-").words[0] == "Organism"
+
+
 def test_a_deep_sample_and_a_dominant_taxon_are_counted(read, base):
     table = base.set_axis([f"PD{i}a" for i in range(30)]).set_axis([f"OTU{j}" for j in range(12)], axis=1)
     table["OTU0"] = (table["OTU0"] + 1) * 100
@@ -202,6 +251,8 @@ def test_a_deep_sample_and_a_dominant_taxon_are_counted(read, base):
 
 
 def test_ids_name_the_rows(read, base, rng):
+    genes = base.set_axis(rng.choice(90, 12, replace=False).astype(str), axis=1)
+    assert_holds(read(genes.T.rename_axis("EntrezID").to_csv()), genes)
     table = base.set_axis(rng.choice(90_000, 30, replace=False).astype(str)).rename_axis("patient")
     assert_holds(read(table.to_csv()), table)
     left_out, counted = answers(read, table.assign(twice=2).to_csv())
@@ -259,9 +310,23 @@ def test_long_tables_name_words_that_differ_only_in_case(read):
 def test_doubtful_long_tables_are_a_question(read, base, tidy):
     for text in (
         tidy.to_csv(header=["who", "what", "times"]),
+        tidy[["word", "document", "n"]].assign(Genus="x").to_csv(header=["OTU", "Sample", "Reads", "Genus"]),
         tidy.sample(frac=1, random_state=0).to_csv(header=False, index=False),
     ):
         assert_holds(next(answers(read, text)), base)
+
+
+def test_rows_of_single_tokens(read, base, tidy):
+    tokens = tidy.loc[tidy.index.repeat(tidy["n"]), ["document", "word"]]
+    text = tokens.to_csv(index=False, header=["book", "form"])
+    with pytest.raises(ValueError, match="--columns DOC WORD -"):
+        read(text)
+    assert_holds(read(text, columns=["book", "form", "-"]), base)
+
+
+def test_a_size_line_above_triples_is_not_counted(read):
+    text = "2 3 4\n1 1 5\n1 3 1\n2 2 2\n2 3 7\n"
+    assert dense(read(text, columns=["1", "2", "3"])) == [[5, 0, 1], [0, 2, 7]]
 
 
 def test_text_columns(read, base, posts, rng):

@@ -114,6 +114,19 @@ def test_ids_and_labels_are_asked_about(read, start, fields):
     assert read(text, "corpus.txt", format="text", skip_fields=0).counts.sum() > COUNTS.sum()
 
 
+def test_a_heading_is_not_a_document(read):
+    text = "".join(["text\n", *lines()])
+    assert_counts(read(text, "corpus.txt"))
+    assert "text" in read(text, "corpus.txt", skip_fields=0).words
+
+
+def test_a_label_after_the_text(read):
+    text = "".join(line.replace("\n", "\tgood\n") for line in lines())
+    with pytest.raises(ValueError, match="--text-column"):
+        read(text, "corpus.txt")
+    assert_counts(read(text, "corpus.txt", text_column="1"))
+
+
 def test_gibbslda(read):
     assert_counts(read("".join(["30\n", *lines(), "\n"]), "corpus.dat"))
     for stated in (29, 31):
