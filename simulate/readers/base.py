@@ -65,25 +65,19 @@ def plain_name(path: Path) -> Path:
     return Path(path.stem if path.suffix.lower() in OPENERS else path.name)
 
 
+def progress_bar(is_wanted: bool, name: str, **style: Any) -> tqdm:
+    """A bar that shows on a terminal once a read has taken a second."""
+    return tqdm(desc=f"Reading {name}", delay=1, leave=False, disable=None if is_wanted else True, **style)
+
+
 @contextmanager
 def opened(
     path: Path, encoding: str | None = "utf-8", progress: bool = False, errors: str | None = None
 ) -> Iterator[IO[Any]]:
-    """Open a file, compressed or not, as text, or as bytes if `encoding` is None. Failures are ValueErrors.
-
-    With `progress`, a read that takes over a second shows a bar on a terminal.
-    """
+    """Open a file, compressed or not, as text, or as bytes without an `encoding`. Raises ValueError."""
     try:
         with ExitStack() as stack:
-            bar = tqdm(
-                desc=f"Reading {path.name}",
-                total=path.stat().st_size,
-                unit="B",
-                unit_scale=True,
-                delay=1,
-                leave=False,
-                disable=None if progress else True,
-            )
+            bar = progress_bar(progress, path.name, total=path.stat().st_size, unit="B", unit_scale=True)
             stream: Any = stack.enter_context(io.BufferedReader(_Metered(path, stack.enter_context(bar))))
             if opener := OPENERS.get(path.suffix.lower()):
                 stream = stack.enter_context(opener(stream))
@@ -174,6 +168,11 @@ def checked_matrix(matrix: Any) -> coo_array:
             f"counts must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}"
         )
     check_declared(matrix.shape, matrix.size)
+    if hasattr(matrix, "check_format"):
+        try:
+            matrix.check_format(full_check=True)  # SciPy's routines trust the indices
+        except ValueError as error:
+            raise ValueError(f"the matrix is damaged ({error})") from error
     entries = coo_array(matrix)
     check_values(entries.data, lambda index: f"row {entries.row[index] + 1}, column {entries.col[index] + 1}")
     return entries

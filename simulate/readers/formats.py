@@ -30,8 +30,6 @@ from topicrates.simulate.readers.table import looks_like_table, read_table, read
 from topicrates.simulate.readers.text import looks_like_text, read_folder, read_sotu
 from topicrates.simulate.readers.vocabulary import read_vocabulary
 
-__all__ = ["FORMATS", "Documents", "read_corpus"]
-
 _WORD_OPTIONS = ("vocabulary", "stop_words", "min_count")
 # Each format's reader, and the options that apply to it.
 FORMATS: dict[str, tuple[Callable[[Path, Options], Documents], tuple[str, ...]]] = {

@@ -56,7 +56,13 @@ _STRUCTURED = [
     ("XML or HTML", ".xml .html .htm", r"(?i)\s*<(\?xml|!doctype|html)|\s*<(\w+)[^<>]*>\s*<\w", _EXPORT),
     ("ARFF", ".arff", r"(?i)(\s*%[^\n]*\n)*\s*@relation\s", _EXPORT),
     ("VCF", ".vcf", r"##fileformat=VCF", "export a table of allele counts, as `plink --recode A` does"),
-    ("FASTA or FASTQ", ".fa .fasta .fq .fastq", r"[>@][^\n]*\n[ACGTUN]{20}", "count its features first"),
+    (
+        "FASTA or FASTQ",
+        ".fa .fasta .fq .fastq",
+        r"[>@][^\n]*\n([ACGTUN]{20}|[A-Za-z]{40})",
+        "count its features first",
+    ),
+    ("BibTeX or RIS", ".bib .ris", r"\s*(@\w+\{|TY  - )", _EXPORT),
     ("GCT", "", r"#1\.[23]\s+\d+\t\d+", "remove its first two lines, which leaves a table"),
     ("Vowpal Wabbit", ".vw", r"([^|\n]{0,40}\|\S* [^\n]*\S:\d[^\n]*\n){2}", "write it as SVMlight"),
     (
@@ -81,24 +87,16 @@ def refuse_other_formats(path: Path, encoding: str, what: str = "it", is_stated:
     for start, name, suffixes, pattern, conversion in kinds:
         if suffix in suffixes.split() or re.match(pattern, start, re.DOTALL):
             raise ValueError(f"{what} is in a format that is not read, {name}: {conversion}")
-    if "\0" in text or head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        wide = _wide_encoding(head)
-        if wide and not codecs.lookup(encoding).name.startswith(wide[:6]):
-            raise ValueError(f"{what} looks like {wide[:6].upper()} text: pass --encoding {wide}")
-        if "\0" in text:
-            raise ValueError(
-                f"{what} holds NUL bytes, so it is binary, damaged or needs --encoding: {_EXPORT}"
-            )
+    is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_wide:
+        raise ValueError(f"{what} starts with the byte-order mark of UTF-16: pass --encoding utf-16")
+    check_no_nul(text, what)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    """What to advise: the encoding of a byte-order mark, or one that keeps the spaces and has no NUL."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    for name in ("utf-16-le", "utf-16-be"):
-        text = head.decode(name, "ignore")
-        if "\0" not in text and 2 * len(re.findall("[ \n]", text)) > len(re.findall(b"[ \n]", head)):
-            return name
-    return None
+def check_no_nul(text: str, what: str) -> str:
+    if "\0" in text:
+        raise ValueError(
+            f"{what} holds NUL bytes. If it is text, pass --encoding utf-16-le, --encoding utf-16-be or "
+            f"--encoding utf-32. Otherwise it is damaged or binary: {_EXPORT}"
+        )
+    return text

@@ -1,12 +1,12 @@
 """Single-cell counts: 10x files and AnnData's .h5ad. Cells are documents, and genes are words."""
 
-import importlib
 import re
 from pathlib import Path
 from typing import Any
 
 from scipy.sparse import csc_array, csr_array
 
+from topicrates.estimators.extras import require_extra
 from topicrates.simulate.readers.base import (
     Documents,
     Options,
@@ -72,10 +72,7 @@ def read_10x(path: Path, options: Options) -> Documents:
 
 def read_h5ad(path: Path, options: Options) -> Documents:
     """AnnData's documented layout, through h5py, which loads only the one matrix that is wanted."""
-    try:
-        h5py = importlib.import_module("h5py")
-    except ImportError as error:
-        raise ValueError(".h5ad files need h5py: pip install 'topicrates[h5ad]'") from error
+    h5py = require_extra("h5py", "h5ad")
     with opened(path, None) as stream, h5py.File(stream) as file:
         keys = {"X": "X", "raw": "raw/X"} | {name: f"layers/{name}" for name in file.get("layers", ())}
         layers = {name: file[key] for name, key in keys.items() if key in file}
@@ -116,7 +113,6 @@ def _load(node: Any) -> Any:
         matrix = kind(
             tuple(node[part][()] for part in ("data", "indices", "indptr")), tuple(node.attrs["shape"])
         )
-        matrix.check_format(full_check=True)  # SciPy's routines trust the indices
         return checked_matrix(matrix)
     except ValueError as error:
         return str(error)

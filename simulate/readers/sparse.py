@@ -20,21 +20,19 @@ from topicrates.simulate.readers.base import (
     Options,
     as_counts,
     check_declared,
-    check_size,
     checked_matrix,
     first_bytes,
     numbered,
     opened,
     plain_name,
-    read_lines,
 )
 from topicrates.simulate.readers.entries import load_matrix_market, load_uci
-from topicrates.simulate.readers.names import wordiness
+from topicrates.simulate.readers.names import WORD, says, wordiness
 from topicrates.simulate.readers.vocabulary import read_vocabulary
 
 _WORDS, _DOCUMENTS = "vocab|word|term|gene|feature|otu|taxa", "barcode|cell|doc|sample"
 _LISTS = rf"{_WORDS}|{_DOCUMENTS}|(row|col|column)(s|names)?$"
-_HEADINGS = ("word", "words", "term", "terms", "token", "vocab", "vocabulary", "x", '"x"')
+_HEADING = f"{WORD}|vocab|vocabulary|x"
 _WORDS_FIRST = re.compile(rf"(?<![a-z])tdm(?![a-z])|({_WORDS})s?[-_. ]*(x|by)?[-_. ]*({_DOCUMENTS})", re.I)
 
 
@@ -109,7 +107,7 @@ def read_svmlight(path: Path, options: Options) -> Documents:
 def _check_no_header(options: Options, n_used: int) -> None:
     """Where a file does not state its number of words, a header in the vocabulary would shift every name."""
     words = options.vocabulary
-    if words and options.first_id is None and len(words) == n_used + 1 and words[0].lower() in _HEADINGS:
+    if words and options.first_id is None and len(words) == n_used + 1 and says(words[0], _HEADING):
         raise ValueError(f"is {words[0]!r} the vocabulary's header? Remove it, or give `id TAB word` lines")
 
 
@@ -121,8 +119,6 @@ def read_npz(path: Path, options: Options) -> Documents:
     with opened(path, None) as stream:
         try:
             matrix = load_npz(stream)  # never unpickles
-            if hasattr(matrix, "check_format"):
-                matrix.check_format(full_check=True)  # SciPy's routines trust the indices
         except (ValueError, KeyError, TypeError, NotImplementedError, zipfile.BadZipFile) as error:
             raise ValueError("it is truncated, damaged, or not written by scipy.sparse.save_npz") from error
     return _orient(checked_matrix(matrix), path, options, "a SciPy sparse matrix")
@@ -147,7 +143,8 @@ def _sign_of_words_as_rows(path: Path, shape: tuple[int, int]) -> str | None:
     if match := _WORDS_FIRST.search(f"{path.name} {comments}"):
         return f"its name or a comment says {match[0]!r}"
     for beside, part in _lists_beside(path):
-        lines = [line for line in read_lines(beside, "latin-1") if line]  # latin-1 decodes any bytes
+        with opened(beside, "latin-1") as stream:  # which decodes any bytes
+            lines = [line[:100].strip() for line in stream if not line.isspace()]
         # rownames.txt does not say what it lists, but its names may.
         sign = 1 if re.match(_WORDS, part) else -1 if re.match(_DOCUMENTS, part) else wordiness(lines)
         size, usual = shape if sign > 0 else shape[::-1]
@@ -170,7 +167,6 @@ def _lists_beside(path: Path) -> Iterator[tuple[Path, str]]:
 def _name(matrix: Any, words: list[str] | None, notes: list[str], first_id: int = 1) -> Documents:
     n_docs, n_words = matrix.shape
     check_declared(matrix.shape, matrix.nnz)
-    check_size(n_docs, n_words)
     if words and len(words) != n_words:
         raise ValueError(f"the corpus has {n_words} words but the vocabulary lists {len(words)}")
     counts = as_counts(matrix)

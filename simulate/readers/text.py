@@ -9,13 +9,19 @@ from pathlib import Path
 import numpy as np
 import regex
 from sklearn.feature_extraction.text import CountVectorizer
-from tqdm import tqdm
 
-from topicrates.simulate.readers.base import Documents, Options, as_counts, listed, opened, plain_name
+from topicrates.simulate.readers.base import (
+    Documents,
+    Options,
+    as_counts,
+    listed,
+    opened,
+    plain_name,
+    progress_bar,
+)
 from topicrates.simulate.readers.names import TEXT, says
+from topicrates.simulate.readers.signatures import check_no_nul
 from topicrates.simulate.readers.words import count_words, split_words
-
-__all__ = ["count_words", "looks_like_text", "read_folder", "read_sotu", "read_text"]
 
 _HEAD = 200  # lines that show a file's layout
 _MANY = 20  # lines in which a regularity is no accident
@@ -25,10 +31,8 @@ _CODE = regex.compile(r"\d|__|/")
 _PROSE = regex.compile(r"(?!.*:[\d.]+$)(?=.*\p{L})[^{}<>=\\]+")
 # The start of most lines of JSON, XML or RIS.
 _RECORD = regex.compile(r"""[{}\]]|\[\s*[\[{"]|"[^"]*"\s*:|<[^>]*>(<|$)|<.*</\w+>$|[A-Z]\w  - """)
-# One such line is enough: binary data, a sequence of bases, or the start of a format that is full of words.
-_OTHER = regex.compile(
-    r"(?i)[\x00-\x08]|^([a-z]{40,}$|@relation |@\w+\{|##fileformat|<\?xml|<!doctype|\{\\rtf|%PDF|\[$)"
-)
+# One such line is enough: binary data, a sequence of bases, or the start of a JSON list.
+_OTHER = regex.compile(r"(?i)[\x00-\x08]|^([a-z]{40,}|\[)$")
 _SOTU_MIN_PARAGRAPHS = 50
 _SOTU_MIN_LENGTH = 10
 
@@ -51,7 +55,6 @@ def read_text(path: Path, options: Options) -> Documents:
     """A document on each line, after any leading fields and any line with the number of documents."""
     with opened(path, options.encoding, options.progress) as stream:
         head = list(islice(stream, _HEAD))
-        _check_characters("".join(head), path)
         skip, stated = options.skip_fields, None
         if skip != 0 and len(head) > 1 and head[0].strip().isdecimal():
             stated = int(head.pop(0))
@@ -79,12 +82,6 @@ def read_text(path: Path, options: Options) -> Documents:
         documents = replace(documents, counts=documents.counts[:stated], names=documents.names[:stated])
         notes.append("Line 1 is the number of documents, as in GibbsLDA++.")
     return replace(documents, notes=notes + documents.notes)
-
-
-def _check_characters(text: str, path: Path) -> str:
-    if "\0" in text:
-        raise ValueError(f"{path.name} holds NUL bytes: it is binary, or needs --encoding utf-16-le")
-    return text
 
 
 def _has_heading(head: list[str]) -> bool:
@@ -144,13 +141,13 @@ def read_folder(path: Path, options: Options) -> Documents:
 
     def text_of(file: Path) -> str:
         with opened(path / file, options.encoding) as stream:
-            return _check_characters(stream.read(), file)
+            return check_no_nul(stream.read(), str(file))
 
     sample = {str(file): text_of(file)[:10_000].strip() for file in files[:_MANY]}
     odd = [name for name, text in sample.items() if text and not looks_like_text(text.splitlines())]
     if 2 * len(odd) >= len(sample):
         raise ValueError(f"a folder is read as a text in each file, but {listed(odd, most=3)} are not prose")
-    bar = tqdm(files, "Reading", unit=" files", delay=1, leave=False, disable=not options.progress or None)
+    bar = progress_bar(options.progress, path.name, iterable=files, unit=" files")
     documents = count_words(map(text_of, bar), options)
     names = [(file.parent / plain_name(file).stem).as_posix() for file in files]
     if len(set(names)) < len(names):

@@ -1,13 +1,13 @@
 """A file that names the words: one on each line, or each beside its id."""
 
-import re
 from itertools import zip_longest
 from pathlib import Path
 
-from topicrates.simulate.readers.base import read_lines
-from topicrates.simulate.readers.signatures import refuse_other_formats
+import pandas as pd
 
-_NUMBER = re.compile(r"\d+(\.\d*)?([eE][-+]\d+)?")
+from topicrates.simulate.readers.base import read_lines
+from topicrates.simulate.readers.names import is_number
+from topicrates.simulate.readers.signatures import refuse_other_formats
 
 
 def read_vocabulary(path: Path, encoding: str) -> tuple[list[str], int | None]:
@@ -17,17 +17,15 @@ def read_vocabulary(path: Path, encoding: str) -> tuple[list[str], int | None]:
     for separator in ("\t", ",", ";", None):
         rows = [[cell.strip().strip('"') for cell in line.split(separator)] for line in lines if line] or [[]]
         # The first line may be a header, or gensim's number of documents.
-        body = rows if len(rows[0]) > 1 and any(map(_NUMBER.fullmatch, rows[0])) else rows[1:]
+        body = rows if len(rows[0]) > 1 and any(map(is_number, rows[0])) else rows[1:]
         columns = [column for column in zip_longest(*body, fillvalue="") if 2 * column.count("") < len(body)]
-        numbers = [
-            column for column in columns if 2 * sum(map(bool, map(_NUMBER.fullmatch, column))) > len(body)
-        ]
+        numbers = [column for column in columns if 2 * sum(map(is_number, column)) > len(body)]
         names = [column for column in columns if column not in numbers]
         # 'OTU 1' and 'OTU 2' are names, and not one word with two ids.
         if not (numbers and names) or (separator is None and len(set(names[0])) < len(body)):
             continue
         for column in numbers:
-            ids = [float(cell) if _NUMBER.fullmatch(cell) else -1 for cell in column]
+            ids = pd.to_numeric(list(column), errors="coerce").tolist()
             is_complete = sorted(ids) in (list(range(len(ids))), list(range(1, len(ids) + 1)))
             if is_complete and all(names[0]) and len(set(map(len, body))) == 1:
                 return [word for _, word in sorted(zip(ids, names[0], strict=True))], int(min(ids))

@@ -26,6 +26,7 @@ OTHERS = {
     "JSON": '[\n "one two",\n "two three"\n]',
     "XML": "<corpus>\n<doc>one two</doc>\n</corpus>",
     "ARFF": "% note\n@RELATION words\n",
+    "BibTeX": "@article{key,\n title = {Some plain words in a row}\n}\n",
     "GCT": "#1.2\n1\t2\nName\tDescription\ta\tb\nx\tna\t1\t2\n",
     "words with counts": "fig:2 pear:1 plum:4\nfig:1\n",
     "not recognised.*'0120": "0120100210001001020\n" * 4,

@@ -198,7 +198,6 @@ def test_folder_of_counts_is_not_text(tmp_path):
         ("1 |text apple:2 pear:1\n0 |text fig:3", False),
         ("document word n\nfirst apple 2\nfirst pear 3", False),
         (">one gene\n" + "ACGT" * 15, False),
-        ("@relation words\n@attribute apple numeric\n@attribute pear numeric\n@data\n1,2", False),
         ("word\tcount\napple\t2\npear\t3", False),
         ("MATLAB 5.0 MAT-file \0\1", False),
         ("TY  - JOUR\nTI  - Some plain words", False),
