@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from topicrates.experiments.metrics import (
+    bounds,
     errors,
     identities,
     predictions,
@@ -15,7 +16,7 @@ from topicrates.experiments.metrics.trial import Trial
 
 METRICS: dict[str, Callable[[Trial], Any]] = {
     name: function
-    for module in (errors, vertices, predictions, proofs, identities)
+    for module in (errors, vertices, predictions, bounds, proofs, identities)
     for name, function in vars(module).items()
     if inspect.isfunction(function) and function.__module__ == module.__name__ and not name.startswith("_")
 }

@@ -12,12 +12,13 @@ from scipy.spatial.distance import cdist
 from topicrates.estimators.corpus import Corpus, check_counts
 from topicrates.estimators.numerics.arrays import clip_to_simplex
 from topicrates.estimators.weights import weighted_least_squares
+from topicrates.simulate.model import Model
 from topicrates.simulate.population import Population
 from topicrates.simulate.truth import Floats, Ints, Truth
 
 
 class NotApplicableError(Exception):
-    """The estimator does not expose what a metric needs, so the metric stays empty."""
+    """The estimator or the model lacks what a metric needs, so the metric stays empty."""
 
 
 def match_topics(estimate: Floats, truth: Floats) -> tuple[Ints, Ints, float]:
@@ -49,13 +50,15 @@ def _is_proportional(one: Floats, other: Floats) -> bool:
 class Trial:
     """Counts, the truth behind them and an estimate. Shared steps are computed once, when first read.
 
-    `fitted` is the fitted estimator, or None for a plain function.
+    `fitted` is the fitted estimator, or None for a plain function. `model` is the law that the truth was
+    drawn from, or None if it came from a generator or a twin.
     """
 
     counts: csr_array
     population: Population
     topics: Floats
     fitted: Any = None
+    model: Model | None = None
 
     @property
     def truth(self) -> Truth:

@@ -25,6 +25,10 @@ class Source:
     twin: Truth | None = None
     digest: str = ""
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.generator is None and self.twin is None
+
     def draw(self, model: Model, rng: np.random.Generator) -> tuple[Truth, csr_array]:
         truth, counts = self.draw_truth(model, rng)
         return with_strays(model, truth, draw_counts(model, truth, rng) if counts is None else counts, rng)

@@ -98,7 +98,13 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, population: Pop
         values["chose_k"] = float(method.options.get("n_topics") == "auto")
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)
-        trial = Trial(population.truth.own_rows(counts), population, topics, fitted)
+        trial = Trial(
+            population.truth.own_rows(counts),
+            population,
+            topics,
+            fitted,
+            task.model if task.source.is_built_in else None,
+        )
         for name, plugin in task.metrics.items():
             stage = f"error in metric {name}"
             try:
