@@ -69,8 +69,12 @@ class Grid:
             if labels is None:
                 raise
             faulty = np.union1d(faulty, np.flatnonzero(values.data >= 2**31))
-            ways = (("columns", grid.header[values.col[faulty]]), ("rows", labels[values.row[faulty]]))
-            few = [(kind, names) for kind, names in ways if all(names) and len(set(names)) <= 8]
+            ways = (("columns", grid.header, values.col[faulty]), ("rows", labels, values.row[faulty]))
+            few = [
+                (kind, names[at])
+                for kind, names, at in ways
+                if all(names[at]) and len(set(names[at])) <= min(8, len(set(names)) - 1)
+            ]
             hints = [f". If these {kind} are metadata, pass {flags(names)}" for kind, names in few]
             raise ValueError(f"{error}{''.join(hints)}") from None
         return csr_array(values)

@@ -48,8 +48,11 @@ def split_header(grid: Grid, has_header: bool | None, notes: list[str]) -> Grid:
 def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
     """Whether the first row names the columns. Asks if its numbers may be ids as well as counts."""
     numbers = row[numeric[0]]
-    if len(set(numbers)) < len(numbers) > len(row) / 2:
+    are_distinct = len(set(numbers)) >= 0.9 * len(numbers)  # a sample may be listed twice
+    if not are_distinct and 2 * len(numbers) > len(row):
         return False
+    if list(row) == [str(j) for j in range(len(row))] and not numeric[1:].any(axis=0).all():
+        return True  # as pandas heads texts that have no heading
     if not row[0] or says(row[0], ID) or (numeric[1:].any(axis=0) & ~numeric[0] & (row != "")).any():
         return True
     stems = [re.sub(r"\d+", "0", cell) for cell in (row[0], *below[:, 0])]
@@ -63,9 +66,9 @@ def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
     # The triple 1, 2, 3 also runs on.
     if is_odd or (is_run and not (len(row) == 3 and is_number(row[0]) and row[0] != "0")):
         return True
-    # Counts repeat, and so do their numbers of digits from row to row.
+    # Many counts would repeat, and a few would be no longer than those below them.
     digits = max(map(len, below[:, numeric[0]].ravel()))
-    if len(set(numbers)) == len(numbers) and (len(numbers) > 5 or min(map(len, numbers)) > digits):
+    if are_distinct and (len(numbers) > 5 or min(map(len, numbers)) > digits):
         raise ValueError(
             f"does the first row ({listed(list(row), 3)}) hold names or counts? Pass --header or --no-header"
         )

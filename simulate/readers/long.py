@@ -32,9 +32,11 @@ def long_columns(grid: Grid, is_text: np.ndarray) -> list[int] | None:
     if is_named and not (counts and is_text[repeats].sum() > 1):
         return None
     grouped = [j for j in repeats if 2 < columns[j].nunique() == (columns[j] != columns[j].shift()).sum()]
+    signs = [wordiness(list(column.unique())) for column in columns]
     if header == numbered(3) and not is_text[2] and grouped[:1] == [0] and 1 in repeats:
-        is_reversed = wordiness(list(columns[0])) > wordiness(list(columns[1]))
-        if not is_reversed and not pd.concat(columns[:2], axis=1).duplicated().any():
+        # Bare ids follow UCI's order, but names have to show theirs.
+        is_in_order = signs[0] < signs[1] or not is_text.any()
+        if is_in_order and not pd.concat(columns[:2], axis=1).duplicated().any():
             return [0, 1, 2]
     has_no_zero = any((column != grid.cells[0]).all() for column in columns[2:])
     ids = [j for j in repeats if says(header[j], ID)]
@@ -44,7 +46,7 @@ def long_columns(grid: Grid, is_text: np.ndarray) -> list[int] | None:
         return None
     named = [j for j in dict.fromkeys([*keys, *repeats]) if j not in counts and header[j]][:2]
     count = counts or [j for j in np.flatnonzero(~is_text).tolist() if j not in named and header[j]]
-    named.sort(key=lambda j: (j in words, j not in documents, j))
+    named.sort(key=lambda j: (j in words, j not in documents, signs[j], j))
     example = shlex.join(["--columns", *(header[j] for j in [*named, *count[:1]])])
     raise ValueError(
         f"is this a list of (document, word, count)? Its columns are {listed(header)}. If so, name the three "

@@ -42,7 +42,8 @@ def read_text_or_table(path: Path, options: Options) -> Documents:
     """What --format text reads: a document on each line, unless a header shows a column of texts."""
     with opened(path, options.encoding) as stream:
         head = list(islice(filter(str.strip, stream), HEAD_ROWS))
-    if options.text_column or (options.skip_fields is None and has_headings(head)):
+    spans_lines = any(line[0] == '"' and line.count('"') % 2 for line in head) and says(head[0], TEXT)
+    if options.text_column or (options.skip_fields is None and (has_headings(head) or spans_lines)):
         return read_table(path, options, holds_text=True)
     return read_text(path, options)
 

@@ -32,8 +32,8 @@ def read_wide(
     if len(columns) < 2:
         raise ValueError(
             f"found no table of counts in the columns {listed(list(grid.header))}. Pass --text-column NAME "
-            "for a column of texts, --columns DOC WORD COUNT for a long table, or --columns DOC WORD - if "
-            "each row is one token"
+            "for a column of texts, --columns DOC WORD COUNT for a long table, --columns DOC WORD - if "
+            "each row is one token, or --format text if each line lists a document's words"
         )
     values = grid.counts(np.flatnonzero(is_count), names)
     headings = (name for name in grid.header[[0, *naming]][~is_count[[0, *naming]]])

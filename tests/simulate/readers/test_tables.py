@@ -311,9 +311,25 @@ def test_doubtful_long_tables_are_a_question(read, base, tidy):
     for text in (
         tidy.to_csv(header=["who", "what", "times"]),
         tidy[["word", "document", "n"]].assign(Genus="x").to_csv(header=["OTU", "Sample", "Reads", "Genus"]),
+        tidy[["word", "document", "n"]].sort_values("word").to_csv(header=False, index=False),
         tidy.sample(frac=1, random_state=0).to_csv(header=False, index=False),
     ):
         assert_holds(next(answers(read, text)), base)
+
+
+def test_triples_of_codes_do_not_show_their_order(read, tidy):
+    with pytest.raises(ValueError, match="--columns"):
+        read(tidy.replace({"^doc": "K", "^([a-z])": "X"}, regex=True).to_csv(header=False, index=False))
+
+
+def test_a_sample_id_may_repeat_in_the_header(read, base):
+    names = [str(900 - 7 * i) for i in (*range(29), 0)]
+    assert read(base.set_axis(names).T.rename_axis("#OTU ID").to_csv()).names == names
+
+
+def test_advice_never_leaves_out_every_column(read):
+    with pytest.raises(ValueError, match=r"count\. If these rows are metadata, pass --ignore name$"):
+        read("doc,a,b\nname,x,y\nd1,1,2\nd2,0,3\n")
 
 
 def test_rows_of_single_tokens(read, base, tidy):
@@ -333,6 +349,11 @@ def test_text_columns(read, base, posts, rng):
     assert_holds(read(posts.to_csv(index=False)), base)
     assert_holds(read(posts.to_csv(index=False), format="text"), base)
     assert_holds(read(posts.replace({" ": ',\n"'}, regex=True).to_csv()), base)
+    alone = posts.set_index("id")["text"]
+    assert dense(read(alone.rename(0).to_csv(index=False))) == dense(read(alone.to_csv()))
+    assert dense(read(alone.str.replace(" ", "\n", 1).to_csv(index=False), "a.txt")) == dense(
+        read(alone.to_csv())
+    )
     liked = posts.assign(likes=rng.poisson(3, 30), shares=rng.poisson(3, 30)).to_csv(index=False)
     as_text, as_counts, _ = answers(read, liked)
     assert_holds(as_text, base)
