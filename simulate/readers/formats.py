@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from topicrates.simulate.readers.base import (
     Documents,
@@ -61,25 +62,17 @@ def read_corpus(
     *,
     format: str | None = None,
     rows: Rows | None = None,
-    header: bool | None = None,
     ignore: Sequence[str] = (),
     vocabulary: Path | None = None,
     encoding: str = "utf-8",
-    text_column: str | None = None,
-    columns: Sequence[str] | None = None,
-    sheet: str | None = None,
-    layer: str | None = None,
-    stop_words: str | Path | None = None,
-    min_count: int | None = None,
-    skip_fields: int | None = None,
-    progress: bool = False,
+    **flags: Any,
 ) -> Documents:
     """Read a file, a folder or "sotu". Raises ValueError, naming the cause and its place.
 
     `format` is one of FORMATS, and `rows` says what a table's or matrix's rows are; None infers them.
     `ignore` names a table's metadata; "-" among them counts every other column of numbers.
     `vocabulary` is a file with a word on each line, or with each word beside its id.
-    The other keywords are the flags of `fit`.
+    The other flags of `fit` are keywords too, such as `text_column`; `Options` lists them.
     """
     path = Path(path)
     try:
@@ -92,21 +85,9 @@ def read_corpus(
         except LookupError:
             raise ValueError(f"--encoding {encoding} is not a text encoding that Python knows") from None
         words, first_id = read_vocabulary(Path(vocabulary), encoding) if vocabulary else (None, None)
+        ignore = [ignore] if isinstance(ignore, str) else ignore
         options = Options(
-            rows=rows,
-            header=header,
-            ignore=[ignore] if isinstance(ignore, str) else ignore,
-            vocabulary=words,
-            first_id=first_id,
-            encoding=encoding,
-            text_column=text_column,
-            columns=columns,
-            sheet=sheet,
-            layer=layer,
-            stop_words=stop_words,
-            min_count=min_count,
-            skip_fields=skip_fields,
-            progress=progress,
+            rows, ignore=ignore, vocabulary=words, first_id=first_id, encoding=encoding, **flags
         )
         format = _format_of(path, _ALIASES.get(format, format) if format else None, options)
         _check_options(format, options)
