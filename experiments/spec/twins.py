@@ -79,8 +79,8 @@ def fit_counts(model: "TopicModel", counts: csr_array) -> tuple[Floats, Floats]:
 
 
 def twin_of(counts: csr_array, topics: Floats, weights: Floats) -> Truth:
-    is_used = topics.any(axis=0)
-    lengths = counts[:, is_used].sum(axis=1).astype(np.int64)  # without the documents that the fit set aside
+    is_used = topics.max(axis=0) > 0
+    lengths = counts @ is_used.astype(np.int64)  # without the documents that the fit set aside
     return Truth(np.ascontiguousarray(topics[:, is_used]), weights[lengths > 0], lengths[lengths > 0])
 
 
