@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 BAD_INPUT, INTERRUPTED = 2, 130
+JOBS = click.option("--jobs", "-j", default=-1, metavar="J", help="Workers.  [default: one for each core]")
 PROGRESS = click.option(
     "--progress/--no-progress", default=None, help="Show progress.  [default: on a terminal]"
 )
@@ -46,7 +47,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("study"),
         click.option("--out", type=Path, metavar="DIR", help="Output folder.  [default: results/STUDY]"),
-        click.option("--jobs", "-j", default=-1, metavar="J", help="Workers.  [default: one for each core]"),
+        JOBS,
         click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
         click.option("--shard", default="1/1", metavar="I/M", callback=parse_shard, help="Do part I of M."),
         click.option("--retry-failed", is_flag=True, help="Compute failed rows again."),
@@ -203,6 +204,58 @@ def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
         from topicrates.experiments.describe import describe_sizing
 
         finish(describe_sizing([*settings, *([f"twin={twin}"] if twin else [])], **options))
+
+
+def parse_ranges(_context: object, _parameter: object, texts: tuple[str, ...]) -> dict[str, Any]:
+    """KEY=LOW:HIGH, KEY=A,B or KEY=VALUE."""
+    from topicrates.experiments.describe import key_and_value
+
+    def values(key: str, text: str, separator: str) -> list[Any]:
+        return [key_and_value(f"{key}={part.strip()}")[1] for part in text.split(separator)]
+
+    with plain_errors():
+        given = {key_and_value(text)[0]: text.partition("=")[2] for text in texts}
+        return {
+            key: tuple(values(key, text, ":")) if ":" in text else values(key, text, ",")
+            for key, text in given.items()
+        }
+
+
+@main.command()
+@click.argument("estimator")
+@click.option("--against", metavar="BASELINE", help="Another estimator.  [default: one that knows W]")
+@click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
+@click.option("--trials", type=click.IntRange(1), metavar="T", help="Designs to try.  [default: 400]")
+@click.option(
+    "--class",
+    "model_class",
+    type=click.Choice(["paper", "identified", "contaminated"]),
+    help="The models to search.  [default: identified]",
+)
+@click.option("--constants", type=float, nargs=3, metavar="C1 C2 C3", help="Of the paper's assumptions.")
+@click.option(
+    "--range",
+    "ranges",
+    multiple=True,
+    callback=parse_ranges,
+    metavar="KEY=LOW:HIGH",
+    help="Narrow a setting; or KEY=A,B. Repeatable.",
+)
+@click.option("--where", metavar="CONDITION", help="Search only the designs that meet it.")
+@click.option("--generator", metavar="FILE.py:NAME", help="Search your own model.")
+@click.option("--limit", type=float, help="The ratio that is a weakness.  [default: 1.15, or 2 with W known]")
+@click.option("--seed", type=click.IntRange(0), help="[default: 1]")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For one fit.  [default: 30]")
+@JOBS
+@PROGRESS
+def stress(estimator: str, **options: Any) -> None:
+    """Search for the designs on which ESTIMATOR does worst; exit 1 if a weakness is confirmed."""
+    with plain_errors():
+        from topicrates.experiments import stress
+
+        search = stress(estimator, **{name: value for name, value in options.items() if value is not None})
+        replay = shlex.quote(str(options["out"] / "worst.toml"))
+        finish(f"{search}\nTo replay it: topicrates run {replay}", search.passed)
 
 
 @main.command(name="list")

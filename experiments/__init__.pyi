@@ -6,6 +6,7 @@ from .preview import replay as replay
 from .run import report_collection as report_collection
 from .run import report_folder as report_folder
 from .run import run_study as run_study
+from .search.hunt import stress as stress
 from .sizing import documents_needed as documents_needed
 from .spec.study import Study as Study
 from .spec.study import load_study as load_study

@@ -40,7 +40,7 @@ def describe_sizing(settings: list[str], target: float, estimator: str, seed: in
     """How many documents the model of `settings` (each KEY=VALUE) needs."""
     from topicrates.experiments.sizing import documents_needed
 
-    given = dict(map(_key_and_value, settings))
+    given = dict(map(key_and_value, settings))
     if {"n_docs", "tokens_per_word"} & given.keys():
         raise InputError("the number of documents is what plan finds, so it cannot be set")
     cells = load_study({"model": given}).cells
@@ -58,7 +58,7 @@ def describe_sizing(settings: list[str], target: float, estimator: str, seed: in
     return str(documents_needed(draw, target, estimator=estimator, seed=seed))
 
 
-def _key_and_value(setting: str) -> tuple[str, Any]:
+def key_and_value(setting: str) -> tuple[str, Any]:
     key, sign, text = setting.partition("=")
     if not sign:
         raise InputError(f"write each setting as KEY=VALUE; got {setting!r}")

@@ -76,12 +76,12 @@ def run_study(
     else:
         backend = dask_sweep(scheduler, study.folder, plan.code)
     with open_output(folder, plan) as store:
-        plan, stored = _adopt(plan, store)
+        plan, stored = adopt(plan, store)
         if tasks := missing_tasks(study, plan, stored, retry_failed):
             compute(tasks, plan, store, backend, progress)
             stored = stored_rows(plan, store)
             if disagreements(stored.values()):  # a file was edited during the run
-                plan, stored = _adopt(plan, store)
+                plan, stored = adopt(plan, store)
         with locked(folder / REPORT_LOCK, WAIT_SECONDS):
             return publish_report(plan, store, stored, sum(len(task.methods) for task in tasks))
 
@@ -100,7 +100,7 @@ def open_output(folder: Path, plan: Plan) -> Iterator[Store]:
         yield store
 
 
-def _adopt(plan: Plan, store: Store) -> tuple[Plan, dict[RowKey, Row]]:
+def adopt(plan: Plan, store: Store) -> tuple[Plan, dict[RowKey, Row]]:
     """Check the stored rows against today's files, say why any are set aside, and make the plan current."""
     before = store.plan() or plan
     rows = store.rows([*plan.recipes.values(), *before.recipes.values()])

@@ -123,11 +123,15 @@ class Model(BaseModel):
         return bool(self.burstiness or self.duplicate_share or self.outlier_share)
 
     @property
+    def has_anchors(self) -> bool:
+        """Whether every topic has exact anchor words."""
+        return self.anchor_plan[0] > 0 and not self.anchor_leak and self.n_anchored == self.n_topics
+
+    @property
     def is_identified(self) -> bool:
         """Whether exact anchors, Dirichlet weights or pure documents fix every topic."""
-        by_anchors = self.anchor_plan[0] > 0 and not self.anchor_leak and self.n_anchored == self.n_topics
         by_law = self.weights in ("dirichlet", "single") and not self.topic_coupling
-        return by_anchors or (self.max_weight == 1 and (by_law or self.n_pure >= self.n_topics))
+        return self.has_anchors or (self.max_weight == 1 and (by_law or self.n_pure >= self.n_topics))
 
     @property
     def n_anchored(self) -> int:

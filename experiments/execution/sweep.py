@@ -22,22 +22,26 @@ from topicrates.experiments.storage.store import Row, Store
 COMMIT_SECONDS = 0.25  # a commit waits for the disk, so rows that finish this close together share one
 
 
+def is_missing(row: Row | None, time_limit: float, retry_failed: bool) -> bool:
+    if row is None:
+        return True
+    status = row.outcome.status
+    # A timeout under another limit says nothing about this one, nor does the loss of a Dask worker.
+    is_outdated = status.startswith(TIMEOUT) and status != timeout_status(time_limit)
+    return is_outdated or status.startswith(LOST) or (retry_failed and status != OK)
+
+
 def missing_tasks(study: Study, plan: Plan, stored: dict[RowKey, Row], retry_failed: bool) -> list[Task]:
     """The shard's missing work. Tasks that can share a process come together, replicate by replicate."""
 
-    def is_missing(key: RowKey) -> bool:
-        if key not in stored:
-            return True
-        status = stored[key].outcome.status
-        # A timeout under another limit says nothing about this one, nor does the loss of a Dask worker.
-        is_outdated = status.startswith(TIMEOUT) and status != timeout_status(study.file.time_limit)
-        return is_outdated or status.startswith(LOST) or (retry_failed and status != OK)
+    def lacks(key: RowKey) -> bool:
+        return is_missing(stored.get(key), study.file.time_limit, retry_failed)
 
     (index, n_shards), tasks = plan.shard, []
     planned = [study.methods_in(cell) for cell in study.cells]
     for replicate in range(study.file.replicates):
         for number, cell in enumerate(study.cells):
-            methods = [m for m in planned[number] if is_missing(plan.key(number, replicate, m.label))]
+            methods = [m for m in planned[number] if lacks(plan.key(number, replicate, m.label))]
             # Dealing a cell's replicates round in turn spreads the large cells evenly.
             if methods and (number * plan.replicates + replicate) % n_shards == index - 1:
                 tasks += study.tasks(cell, replicate, methods)

@@ -1,0 +1,1 @@
+"""The search for the designs on which an estimator does worst."""

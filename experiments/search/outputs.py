@@ -1,0 +1,158 @@
+"""What a search found, as sentences, tables and a study that replays it."""
+
+import inspect
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from topicrates.analysis.tables import write_csv
+from topicrates.experiments.plugins.finder import is_reference, reference_name
+from topicrates.experiments.search.bench import Measurement
+from topicrates.experiments.search.space import Design
+from topicrates.experiments.search.steps import FINAL, Weakness
+
+FILES = ["worst.csv", "worst.toml", "drivers.csv", "trials.csv"]
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The result of `stress`. `worst` is the design with the highest ratio, weak or not, on new corpora."""
+
+    estimator: str
+    baseline: str
+    limit: float
+    weaknesses: list[Weakness]
+    worst: Measurement
+    trials: list[Measurement]
+
+    @property
+    def passed(self) -> bool:
+        return not self.weaknesses
+
+    @property
+    def designs(self) -> list[Measurement]:
+        """The simplest form of each weakness, then the designs as they were found."""
+        found = [
+            *(each.simplest for each in self.weaknesses),
+            *(each.worst for each in self.weaknesses),
+            self.worst,
+        ]
+        return list({repr(each.design): each for each in found}.values())
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """`worst`, `drivers` and `trials`, as their files have them."""
+        drivers = [
+            {"weakness": number, "setting": name, "value": each.simplest.design[name], **_measures(reset)}
+            for number, each in enumerate(self.weaknesses, 1)
+            for name, reset in each.drivers.items()
+        ]
+        worst, trials = (
+            pd.DataFrame([{**_measures(m), **m.design} for m in part]) for part in (self.designs, self.trials)
+        )
+        return {
+            "worst": worst,
+            "drivers": pd.DataFrame(
+                drivers, columns=["weakness", "setting", "value", *_measures(self.worst)]
+            ),
+            "trials": trials,
+        }
+
+    def __str__(self) -> str:
+        counted = sum(not each.flaw for each in self.trials)
+        lines = [f"Tried {len(self.trials)} designs, of which {counted} could prove something."]
+        if self.passed:
+            lines.append(
+                f"No weakness was confirmed: no failed fit, and no ratio shown to be above {self.limit:g}."
+            )
+        for each in self.weaknesses:
+            matter = _settings({name: each.simplest.design[name] for name in each.drivers}) or "the defaults"
+            lines.append(f"Weakness: with {matter}, {self._sentence(each.simplest)}.")
+            ranked = sorted(
+                each.drivers.items(), key=lambda item: (bool(item[1].flaw), item[1].ratio().estimate)
+            )
+            lines += [f"  With {name} at its default, {_brief(reset)}." for name, reset in ranked]
+        if all(self.worst.design != each.simplest.design for each in self.weaknesses):
+            lines.append(
+                f"The worst design had {_settings(self.worst.design)}. There {self._sentence(self.worst)}."
+            )
+        return "\n".join(lines)
+
+    def _sentence(self, measured: Measurement) -> str:
+        if measured.flaw or measured.failures:
+            return _brief(measured).replace("it fails", f"{self.estimator} fails", 1)
+        ratio = "{:.2f} [{:.2f}, {:.2f}]".format(*vars(measured.ratio()).values())
+        return f"{self.estimator} has {ratio} times the error of {self.baseline}"
+
+
+def write_search(search: Search, settings: dict[str, Any], folder: Path) -> None:
+    """Write FILES. `settings` are the keys of the search's study, with its two estimators first."""
+    for name, table in search.tables().items():
+        write_csv(table, folder / f"{name}.csv")
+    estimator, baseline = (
+        {**entry, "name": _portable(entry["name"])} for entry in settings["estimators"][:2]
+    )
+    claim = {"name": "worst", "relative_to": baseline["label"], "max_level": search.limit, "margin": 1e-9}
+    study = {
+        "title": f"The worst designs for {search.estimator}, against {search.baseline}",
+        "description": str(search),
+        "seed": settings["seed"],
+        "replicates": len(FINAL),
+        "time_limit": settings["time_limit"],
+        "estimators": [estimator, baseline],
+        "model": {name: _portable(value) for name, value in settings["model"].items()},
+        "grid": [
+            {name: [v] if isinstance(v, list | tuple) else v for name, v in m.design.items()}
+            for m in search.designs
+        ],
+        "claims": [{**claim, "every_cell": True}],
+    }
+    (folder / "worst.toml").write_text(tomli_w.dumps(_plain(study)), encoding="utf-8")
+
+
+def _portable(entry: Any) -> Any:
+    """A reference that holds in any folder. A notebook's function has no file, so it gets a placeholder."""
+    if not is_reference(entry):
+        return entry
+    if isinstance(entry, str):
+        place, _, name = entry.rpartition(":")
+        return f"{Path(place).resolve()}:{name}" if place.endswith(".py") else entry
+    module, name = inspect.getmodule(entry), reference_name(entry)
+    if module is None or module.__name__ == "__main__" or getattr(module, name, None) is not entry:
+        return f"SAVE-IT-IN-A-FILE.py:{name}"
+    return f"{module.__name__ if module.__package__ else module.__file__}:{name}"
+
+
+def _plain(value: Any) -> Any:
+    """What TOML can hold. Any other option is written as its repr, for the user to mend."""
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value if isinstance(value, str | int | float) else repr(value)
+
+
+def _measures(measured: Measurement) -> dict[str, Any]:
+    ratio, errors = measured.ratio(), pd.Series(measured.errors)
+    return {
+        **{"ratio": ratio.estimate, "low": ratio.low, "high": ratio.high},
+        **{"l1": errors.mean(), "baseline_l1": pd.Series(measured.baseline).mean()},
+        **{"replicates": errors.size, "failed": len(measured.failures)},
+        "note": measured.flaw or next(iter(measured.failures), ""),
+    }
+
+
+def _brief(measured: Measurement) -> str:
+    if measured.flaw:
+        return f"the design proves nothing, since {measured.flaw}"
+    if measured.failures:
+        return (
+            f"it fails on {len(measured.failures)} of {measured.errors.size} corpora ({measured.failures[0]})"
+        )
+    return f"the ratio is {measured.ratio().estimate:.2f}"
+
+
+def _settings(design: Design) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in design.items())

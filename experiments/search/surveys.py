@@ -1,0 +1,154 @@
+"""The searches behind two shipped studies, whose files they write: `worst-cases` and `beta-search`.
+
+Run as `python -m topicrates.experiments.search.surveys STUDIES_DIR SEARCHES_DIR`.
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from topicrates.estimators.registry import ESTIMATORS
+from topicrates.experiments.search.bench import Bench, Measurement, open_bench
+from topicrates.experiments.search.hunt import ORACLE, QUICK_ORACLE, is_in_class, stress
+from topicrates.experiments.search.space import PAPERS_CONSTANTS, SIZES, Design, make_space, papers_condition
+from topicrates.experiments.search.steps import confirm, explore
+from topicrates.experiments.spec.study import load_study
+
+HEADER = "# `make searches` writes this file. Its seed is not the searches', so their luck is not in its results.\n"
+YARDSTICKS = {ORACLE, "oracle-vertices", "corpus-frequency"}
+SLOW = {"anchor-words-lp", "lda", "lda-gibbs", "nmf"}
+USUAL_SIZES = {
+    "n_topics": (2, 6),
+    "n_words": (100, 300),
+    "doc_length": (20, 300),
+    "tokens_per_word": (200, 1000),
+}
+SLOW_SIZES = {"n_topics": (2, 4), "n_words": (30, 50), "doc_length": (20, 300), "tokens_per_word": (200, 500)}
+BETAS = [0.4, 0.2, 0.1, 0.05]
+# Sizes at which even the least beta can meet Assumption 3.
+BETA_RANGES = {
+    "topics": ["weak-anchors", "weak-dense"],
+    "target_beta": BETAS[-1],
+    "n_words": (500, 700),
+    "doc_length": (8000, 30_000),
+    "tokens_per_word": (30_000, 50_000),
+}
+
+
+def worst_cases(folder: Path) -> dict[str, Any]:
+    """Each estimator on its own worst design, and Topic-SCORE on its worst inside the paper's assumptions."""
+    found = {
+        "topic-score, in the paper's class": (
+            "topic-score",
+            stress("topic-score", out=folder / "paper", model_class="paper", trials=200),
+        )
+    }
+    for name in (name for name in ESTIMATORS if name not in YARDSTICKS):
+        ranges, trials = (SLOW_SIZES, 40) if name in SLOW else (USUAL_SIZES, 80)
+        # No ratio reaches this limit, so only failures are shrunk.
+        found[name] = name, stress(name, out=folder / name, ranges=ranges, trials=trials, limit=1e9)
+    own = [
+        {"name": name, "label": label, "where": _only(search.worst.design)}
+        for label, (name, search) in found.items()
+    ]
+    failing = [
+        label
+        for label, (_, search) in found.items()
+        if search.weaknesses and search.weaknesses[-1].worst.failures
+    ]
+    return {
+        "title": "The worst design that a search found for each estimator",
+        "description": (
+            "Each estimator is fitted on its own worst design, so compare it with the oracle and not with the others. "
+            "The searches were short and on small corpora, among all models in which A is identified; many break "
+            f"an estimator's own assumptions. They also confirmed designs on which these fail: {', '.join(failing) or 'none'}."
+        ),
+        "order": 60,
+        "seed": 2,
+        "estimators": [QUICK_ORACLE, *own],
+        "grid": [search.worst.design for _, search in found.values()],
+        "comparisons": [
+            {
+                "name": "worst",
+                "title": "ℓ¹ error on the worst design, over that with W known",
+                "panels": [{"against": "K"}],
+            }
+        ],
+    }
+
+
+def steepest_family(folder: Path) -> Design:
+    """Inside the paper's assumptions, the design on which Topic-SCORE's error grows most as beta falls."""
+    study = load_study({"name": "search", "estimators": ["topic-score", QUICK_ORACLE, "corpus-frequency"]})
+    condition, space = papers_condition(*PAPERS_CONSTANTS), make_space("paper", BETA_RANGES, False)
+    with open_bench(study, folder, -1, {}, condition, partial(is_in_class, "paper")) as bench:
+        growth = _Growth(**vars(bench))
+        confirmed = confirm(growth, explore(growth, space, 120, 1, lambda _count: None))
+    return max((each for each in confirmed if not each.flaw), key=lambda each: each.ratio().estimate).design
+
+
+class _Growth(Bench):
+    """A bench on which a design's baseline is the same estimator, at the largest beta."""
+
+    def measure(self, designs: Sequence[Design], replicates: range) -> list[Measurement]:
+        weak = super().measure(designs, replicates)
+        strong = super().measure([design | {"target_beta": BETAS[0]} for design in designs], replicates)
+        return [
+            replace(low, baseline=high.errors, flaw=low.flaw or high.flaw or "".join(high.failures))
+            for low, high in zip(weak, strong, strict=True)
+        ]
+
+
+def beta_search(folder: Path) -> dict[str, Any]:
+    steepest = steepest_family(folder)
+    hardest = {name: steepest[name] for name in SIZES} | {"topics": "least-favourable", "weights": "single"}
+    claim = {
+        "source": "Conjecture",
+        "origin": "ours",
+        "against": "1/target_beta",
+        "max_slope": 1.0,
+        "margin": 0.1,
+        "figure": "steepest",
+    }
+    return {
+        "title": "The family whose error grows fastest as β falls",
+        "description": (
+            "A search among 120 families with anchor words, inside the paper's assumptions, for the one on which "
+            "Topic-SCORE's error grows most. The conjecture says that some family makes every estimator's grow as 1/β."
+        ),
+        "order": 61,
+        "seed": 2,
+        "grid": [design | {"target_beta": BETAS} for design in (steepest, hardest)],
+        "claims": [
+            {
+                "name": "steepest",
+                "title": "Topic-SCORE on the steepest family found",
+                "where": "topics != 'least-favourable'",
+                **claim,
+            },
+            {
+                "name": "lower-bound",
+                "title": "The lower bound at the same sizes",
+                "metric": "l1_bayes_floor",
+                "where": "topics == 'least-favourable'",
+                **claim,
+            },
+        ],
+    }
+
+
+def _only(design: Design) -> str:
+    return " and ".join(f"{name} == {design[name]}" for name in SIZES)
+
+
+if __name__ == "__main__":
+    studies, searches = map(Path, sys.argv[1:])
+    for name, survey in {"worst-cases": worst_cases, "beta-search": beta_search}.items():
+        (studies / f"{name}.toml").write_text(
+            HEADER + tomli_w.dumps(survey(searches / name)), encoding="utf-8"
+        )
