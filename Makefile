@@ -7,7 +7,7 @@ SOURCES := simulate estimators experiments analysis cli
 STUDIES := $(filter-out gate,$(basename $(notdir $(wildcard experiments/studies/*.toml))))
 HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal
 
-.PHONY: install figures all slopes calibrate bench lint test $(STUDIES)
+.PHONY: install figures all slopes calibrate searches bench lint test $(STUDIES)
 # Each study already uses every core.
 .NOTPARALLEL:
 
@@ -26,6 +26,9 @@ slopes: install
 
 calibrate: install
 	@$(BIN)/python -m topicrates.experiments.calibration results/calibration build/calibration
+
+searches: install
+	@$(BIN)/python -m topicrates.experiments.search.surveys experiments/studies build/searches
 
 bench: install
 	@$(BIN)/python benchmarks/run.py results/benchmarks.md

@@ -225,7 +225,7 @@ def parse_ranges(_context: object, _parameter: object, texts: tuple[str, ...]) -
 @click.argument("estimator")
 @click.option("--against", metavar="BASELINE", help="Another estimator.  [default: one that knows W]")
 @click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
-@click.option("--trials", type=click.IntRange(1), metavar="T", help="Designs to try.  [default: 400]")
+@click.option("--trials", type=click.IntRange(1), metavar="T", help="Designs to try.  [default: 1500]")
 @click.option(
     "--class",
     "model_class",

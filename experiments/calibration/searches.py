@@ -12,6 +12,7 @@ from topicrates.experiments.search.hunt import stress
 PLANTED = "topicrates.experiments.calibration.planted"
 # Small corpora, so that thirty searches take minutes. Every other setting keeps its whole range.
 RANGES = {"n_topics": (2, 6), "n_words": (50, 200), "doc_length": (30, 300), "tokens_per_word": (500, 2000)}
+TRIALS = 400
 SHARE = 0.03  # of the space, where the weakness lies
 N_PLANTED, LEAST_FOUND = 10, 9
 N_EQUAL, MOST_FALSE = 20, 1
@@ -34,7 +35,7 @@ def random_corner(rng: np.random.Generator) -> dict[str, list[float]]:
 def calibrate(folder: Path, pool_folder: Path) -> bool:
     def is_found(estimator: Any, baseline: Any, name: str, seed: int) -> bool:
         out = pool_folder / f"search-{name}-{seed}"
-        return not stress(estimator, baseline, out=out, ranges=RANGES, seed=seed).passed
+        return not stress(estimator, baseline, out=out, trials=TRIALS, ranges=RANGES, seed=seed).passed
 
     corners = [random_corner(np.random.default_rng(seed)) for seed in range(N_PLANTED)]
     planted = [{"name": f"{PLANTED}:wasteful", "label": "wasteful", "corner": corner} for corner in corners]

@@ -21,7 +21,7 @@ from topicrates.simulate.assumptions import PROPERTIES
 ORACLE = "oracle-weights"
 # This tolerance changes its error by under 1%, and makes it several times as fast.
 QUICK_ORACLE = {"name": ORACLE, "label": ORACLE, "tolerance": 1e-4}
-TRIALS = 400
+TRIALS = 1500
 RIVAL_LIMIT, ORACLE_LIMIT = 1.15, 2.0
 DETECTABLE = "detection >= 2"  # below the threshold only an oracle can learn, so its lead proves nothing
 

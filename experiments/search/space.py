@@ -37,7 +37,7 @@ class Range:
     def _at(self, share: float) -> float:
         low, high = self.low - self.is_whole / 2, self.high + self.is_whole / 2
         value = exp(log(low) + share * log(high / low)) if low > 0 else low + share * (high - low)
-        value = float(f"{value:.2g}") if high > 2 * low else float(f"{value:.4g}")  # short enough to read
+        value = float(f"{value:.{2 if high > 1.5 * low else 4}g}")  # short enough to read
         return min(max(round(value) if self.is_whole else value, self.low), self.high)
 
 
