@@ -19,7 +19,7 @@ from topicrates.experiments.search.space import PAPERS_CONSTANTS, SIZES, Design,
 from topicrates.experiments.search.steps import confirm, explore
 from topicrates.experiments.spec.study import load_study
 
-HEADER = "# `make searches` writes this file. Its seed is not the searches', so their luck is not in its results.\n"
+HEADER = "# `make searches` writes this file. It has a seed of its own, so the searches' luck is not in it.\n"
 YARDSTICKS = {ORACLE, "oracle-vertices", "corpus-frequency"}
 SLOW = {"anchor-words-lp", "lda", "lda-gibbs", "nmf"}
 USUAL_SIZES = {
@@ -64,9 +64,10 @@ def worst_cases(folder: Path) -> dict[str, Any]:
     return {
         "title": "The worst design that a search found for each estimator",
         "description": (
-            "Each estimator is fitted on its own worst design, so compare it with the oracle and not with the others. "
-            "The searches were short and on small corpora, among all models in which A is identified; many break "
-            f"an estimator's own assumptions. They also confirmed designs on which these fail: {', '.join(failing) or 'none'}."
+            "Each estimator is fitted on its own worst design, so compare it with the oracle and not with "
+            "the others. The searches were short and on small corpora, among all models in which A is "
+            "identified; many break an estimator's own assumptions. They also confirmed designs on which "
+            f"these fail: {', '.join(failing) or 'none'}."
         ),
         "order": 60,
         "seed": 2,
@@ -118,8 +119,9 @@ def beta_search(folder: Path) -> dict[str, Any]:
     return {
         "title": "The family whose error grows fastest as β falls",
         "description": (
-            "A search among 120 families with anchor words, inside the paper's assumptions, for the one on which "
-            "Topic-SCORE's error grows most. The conjecture says that some family makes every estimator's grow as 1/β."
+            "A search among 120 families with anchor words, inside the paper's assumptions, for the one on "
+            "which Topic-SCORE's error grows most. The conjecture says that some family makes every "
+            "estimator's grow as 1/β."
         ),
         "order": 61,
         "seed": 2,
