@@ -69,7 +69,7 @@ def _in_cell(value: Any, model: Model) -> Any:
         return value
     settings = model.model_dump(exclude_none=True)
     check_names(str(value["formula"]), settings)
-    if isinstance(result := evaluate(str(value["formula"]), settings), tuple):
+    if np.ndim(result := evaluate(str(value["formula"]), settings)):
         raise ValueError(f"formula {value['formula']!r} gives several numbers, not one")
     number = float(result)
     return int(number) if number.is_integer() else number

@@ -54,7 +54,10 @@ class Columns:
     def words(self) -> dict[str, set[str]]:
         """The values of each setting that is given in words: the model's choices, and the grid's."""
         text = {name: {v for v in self.cells[name] if isinstance(v, str)} for name in self.cells.columns}
-        choices = {name: get_args(field.annotation) for name, field in Model.model_fields.items()}
+        choices = {
+            name: [choice for choice in get_args(field.annotation) if isinstance(choice, str)]
+            for name, field in Model.model_fields.items()
+        }
         return {name: {*values, *choices.get(name, ())} for name, values in text.items() if values}
 
     def _check_claim(self, claim: Claim) -> None:

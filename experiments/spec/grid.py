@@ -20,8 +20,9 @@ from topicrates.simulate.model import CONTAMINATION, READ_BY, READ_IF_POSITIVE, 
 MAX_CELLS = 100_000
 SIZES = ("n_topics", "n_words", "n_docs", "doc_length")
 TOKENS_PER_WORD = "tokens_per_word"  # Nn/p: the other way to give n_docs
+CELL_NAME = "cell_name"  # stands for a cell on an axis or in a condition, and has no effect on its draws
 DEFAULTS = Model().model_dump()
-KEYS = [*DEFAULTS, TOKENS_PER_WORD, "generator", "twin"]
+KEYS = [*DEFAULTS, TOKENS_PER_WORD, CELL_NAME, "generator", "twin"]
 TWIN_KEYS = {"twin", "n_topics", "n_docs", "doc_length", *CONTAMINATION, TOKENS_PER_WORD}
 
 
@@ -100,6 +101,8 @@ def _as_lists(settings: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def _make_cell(settings: dict[str, Any], named: list[str], reader: SourceReader) -> Cell:
+    if not isinstance(cell_name := settings.pop(CELL_NAME, ""), str):
+        raise ValueError(f"model: {CELL_NAME} must be text; got {cell_name!r}")
     own = {name: value for name, value in settings.items() if name not in (*DEFAULTS, TOKENS_PER_WORD)}
     try:
         source, implied = _read_source(settings, own, reader)
@@ -110,7 +113,12 @@ def _make_cell(settings: dict[str, Any], named: list[str], reader: SourceReader)
         raise ValueError(f"model: {explain(error, Model)} (in the cell {_shown(settings)})") from None
     own = {name: reference_name(value) if callable(value) else value for name, value in own.items()}
     realised = model.doc_length * model.n_docs / model.n_words
-    values = {**model.model_dump(), TOKENS_PER_WORD: tokens_per_word or realised, **own}
+    values = {
+        **model.model_dump(),
+        TOKENS_PER_WORD: tokens_per_word or realised,
+        CELL_NAME: cell_name or None,
+        **own,
+    }
     identity = json.dumps(model.model_dump(exclude_defaults=True) | own, sort_keys=True)
     return Cell(model, source, {name: values.get(name) for name in named}, identity)
 
