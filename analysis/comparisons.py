@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from topicrates.analysis.blame import GENERATOR
 from topicrates.analysis.claims import Name
 from topicrates.analysis.formula import names_in
 from topicrates.analysis.ranking import HIGHEST, KNOWN_BEST, LOWEST, cells_best, on_common_cells
 from topicrates.analysis.regression import Estimates, Floats, estimate_cell, has_full_rank
-from topicrates.analysis.results import OK, Results
+from topicrates.analysis.results import OK, Results, count_faults, is_undrawn
 from topicrates.analysis.samples import column, runs_where
 
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
@@ -81,6 +82,7 @@ def panel_runs(comparison: Comparison, panel: Panel, results: Results) -> pd.Dat
 def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
     """A row for each panel and estimator. Means are over successful fits; `failed` counts the rest.
 
+    Corpora that could not be drawn count against no estimator: they have one row, the generator's.
     Within a panel, `mean`, `difference` and `seconds` are over the same `common_cells` cells.
     """
     rows = [
@@ -97,7 +99,10 @@ def comparison_table(comparison: Comparison, results: Results) -> pd.DataFrame:
 
 def _panel_rows(comparison: Comparison, panel: Panel, runs: pd.DataFrame) -> list[dict[str, Any]]:
     baseline = runs.loc[runs["estimator"] == comparison.baseline, ["cell", "replicate", "value", "seconds"]]
-    runs = runs.merge(baseline, how="left", on=["cell", "replicate"], suffixes=("", "_baseline"))
+    generator = _generator_rows(runs)
+    runs = runs[~is_undrawn(runs)].merge(
+        baseline, how="left", on=["cell", "replicate"], suffixes=("", "_baseline")
+    )
     common = on_common_cells(runs)
     groups = {str(label): own for label, own in runs.groupby("estimator", sort=False)}
     notes = {label: _why_not_ranked(panel, label, own) for label, own in groups.items()}
@@ -112,7 +117,15 @@ def _panel_rows(comparison: Comparison, panel: Panel, runs: pd.DataFrame) -> lis
         row |= {"best_is": f"nearest {panel.target}" if panel.target else panel.standard}
         row |= {"cells_best": wins.get(label, np.nan), **_counts(own, comparison.assumes.get(label))}
         rows.append(row | _means(shared) | _ratios(done) | _exponents(comparison.exponents, done))
-    return rows
+    return rows + generator
+
+
+def _generator_rows(runs: pd.DataFrame) -> list[dict[str, Any]]:
+    if not (failed := count_faults(runs)[1]):
+        return []
+    draws = runs.drop_duplicates(["cell", "replicate"])
+    counts = _counts(draws, None) | {"failed": failed, "unconverged": 0}
+    return [{"estimator": GENERATOR, **counts, "note": "These are draws of a corpus, not fits."}]
 
 
 def _why_not_ranked(panel: Panel, label: str, runs: pd.DataFrame) -> str:
@@ -207,7 +220,7 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     text: dict[str, Any] = {"panel": table["panel"], "estimator": table["estimator"]}
     text["mean (s.e.)"] = np.where(is_apart, "not comparable", with_error("mean", "#.3g"))
     if (table["common_cells"] < table["cells"]).any():
-        text["cells in the mean"] = table["common_cells"].astype(str).where(table["mean"].notna(), "")
+        text["cells in the mean"] = pd.Series(number("common_cells", ".0f")).where(table["mean"].notna(), "")
     text["failed"] = share("failed", "fits")
     text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3g")
     text["ratio"] = number("ratio", ".2f")

@@ -6,9 +6,32 @@ from typing import Any
 
 import pandas as pd
 
+from topicrates.analysis.blame import DRAW_FAULT, GENERATOR
+
 OK = "ok"
 MISSING = "missing"  # planned, and not yet computed
 PLACE = ["cell", "replicate", "estimator"]
+
+
+def is_undrawn(runs: pd.DataFrame) -> pd.Series:
+    """The rows that have no fit because the generator failed."""
+    return runs["status"].str.startswith(DRAW_FAULT)
+
+
+def faults(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each failed fit, and one for each failed draw, with GENERATOR as its estimator."""
+    blamed = runs.assign(estimator=runs["estimator"].mask(is_undrawn(runs), GENERATOR))
+    return blamed[~runs["status"].isin([OK, MISSING])].drop_duplicates(PLACE)
+
+
+def count_faults(runs: pd.DataFrame) -> tuple[int, int]:
+    """The numbers of failed fits and of failed draws."""
+    is_draw = is_undrawn(faults(runs))
+    return int((~is_draw).sum()), int(is_draw.sum())
+
+
+def failed_draws_text(count: int) -> str:
+    return f"the generator failed in {count:,} draw{'s' * (count > 1)}" if count else ""
 
 
 class FitTables(Mapping[str, pd.DataFrame]):
@@ -67,20 +90,23 @@ class Results:
 
     @property
     def failures(self) -> pd.DataFrame:
-        return self.runs[~self.runs["status"].isin([OK, MISSING])]
+        return faults(self.runs)
 
     def summary(self) -> pd.DataFrame:
         """A row for each cell and estimator: replicates achieved and failed, means and standard errors."""
-        status = self.runs["status"]
+        status, undrawn = self.runs["status"], is_undrawn(self.runs)
         runs = self.runs.assign(
-            replicates=status == OK, failed=~status.isin([OK, MISSING]), missing=status == MISSING
+            replicates=status == OK,
+            failed=~status.isin([OK, MISSING]) & ~undrawn,
+            missing=status == MISSING,
+            undrawn=undrawn,
         )
         runs.loc[status != OK, self.measures] = float("nan")
         groups = runs.groupby(["cell", "estimator"], sort=False)
         means, errors = groups[self.measures].mean(), groups[self.measures].sem().add_suffix("_se")
         parts = [
             groups[self.settings].first(),
-            groups[["replicates", "failed", "missing"]].sum(),
+            groups[["replicates", "failed", "missing", *["undrawn"] * bool(undrawn.any())]].sum(),
             means.join(errors)[[column for name in self.measures for column in (name, f"{name}_se")]],
             groups[self.properties].mean(),
         ]

@@ -10,7 +10,7 @@ import pandas as pd
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.formula import evaluate, names_in
 from topicrates.analysis.regression import Floats, Ints
-from topicrates.analysis.results import MISSING, OK, PLACE, Results
+from topicrates.analysis.results import MISSING, PLACE, Results, count_faults, failed_draws_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,10 @@ def runs_where(runs: pd.DataFrame, where: str | None, properties: list[str]) -> 
 def shortfall(runs: pd.DataFrame) -> str:
     """Why `runs` cannot carry a verdict, or "" if they all succeeded."""
     missing = int((runs["status"] == MISSING).sum())
-    counts = {"failed": int((runs["status"] != OK).sum()) - missing, "are missing": missing}
-    return "; ".join(f"{count} of {len(runs)} fits {what}" for what, count in counts.items() if count)
+    failed, draws = count_faults(runs)
+    counts = {"failed": failed, "are missing": missing}
+    reasons = [f"{count} of {len(runs)} fits {what}" for what, count in counts.items() if count]
+    return "; ".join(filter(None, [failed_draws_text(draws), *reasons]))
 
 
 def gather_samples(claim: Claim, results: Results, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Samples]]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 
 from topicrates.analysis.report import Report
+from topicrates.analysis.results import count_faults, failed_draws_text
 from topicrates.analysis.tables import verdict_lines
 from topicrates.estimators.registry import ESTIMATORS, estimator_class
 from topicrates.experiments.errors import InputError
@@ -21,10 +22,9 @@ MAX_REASONS = 10
 def describe_report(report: Report) -> str:
     results = report.results
     stored = len(results.runs) - results.n_missing
-    lines = [
-        f"{results.name}: {stored} fits ({report.n_computed} new, {len(results.failures)} failed) "
-        f"in {report.folder}"
-    ]
+    failed, draws = count_faults(results.runs)
+    counts = [f"{report.n_computed} new", f"{failed} failed", failed_draws_text(draws)]
+    lines = [f"{results.name}: {stored} fits ({', '.join(filter(None, counts))}) in {report.folder}"]
     if results.n_missing:
         lines.append(f"INCOMPLETE: {results.n_missing} fits are missing; finish the run, or merge its shards")
     reasons = results.failures.value_counts(["estimator", "status"]).head(MAX_REASONS).reset_index()

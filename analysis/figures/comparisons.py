@@ -12,7 +12,7 @@ from topicrates.analysis.comparisons import Comparison, Panel, panel_runs
 from topicrates.analysis.figures.style import label_panel, panels, readable, series_style, tidy_log_axis
 from topicrates.analysis.formula import evaluate
 from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
-from topicrates.analysis.results import OK, Results
+from topicrates.analysis.results import OK, Results, count_faults, failed_draws_text, is_undrawn
 
 LEGEND_INCHES = 2.3
 CATEGORY_WIDTH = 0.5  # the estimators stand side by side in this share of a category's room
@@ -22,7 +22,7 @@ def draw_comparison(comparison: Comparison, results: Results) -> Figure:
     """A panel for each set of cells, and one legend that counts each estimator's failures."""
     all_runs = [panel_runs(comparison, panel, results) for panel in comparison.panels]
     shown = pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
-    failed = (shown["status"] != OK).groupby(shown["estimator"], sort=False).sum()
+    failed = ((shown["status"] != OK) & ~is_undrawn(shown)).groupby(shown["estimator"], sort=False).sum()
     drawn = pd.concat(all_runs).groupby("estimator")[["value", "was_given_k"]].max()
     failed = failed.drop(drawn.index[drawn["was_given_k"] & drawn["value"].isna()])
     styles = {str(label): series_style(index) for index, label in enumerate(failed.index)}
@@ -33,6 +33,8 @@ def draw_comparison(comparison: Comparison, results: Results) -> Figure:
             Line2D([], [], label=f"{label} ({count} failed)" if count else label, **styles[str(label)])
             for label, count in failed.items()
         ]
+        if draws := count_faults(shown)[1]:
+            handles.append(Line2D([], [], ls="none", label=failed_draws_text(draws)))
         figure.set_figwidth(figure.get_figwidth() + LEGEND_INCHES)
         figure.legend(handles=handles, loc="outside right center")
     return figure

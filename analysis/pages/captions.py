@@ -7,7 +7,7 @@ from topicrates.analysis.figures.findings import x_label, y_label
 from topicrates.analysis.figures.style import readable
 from topicrates.analysis.maps import Map
 from topicrates.analysis.pages.conclusions import counted
-from topicrates.analysis.results import OK, Results
+from topicrates.analysis.results import Results, count_faults, failed_draws_text
 from topicrates.analysis.samples import runs_where
 from topicrates.analysis.verdicts import Finding
 
@@ -46,9 +46,11 @@ def comparison_caption(comparison: Comparison) -> str:
 def map_caption(diagram: Map, results: Results) -> str:
     runs: pd.DataFrame = runs_where(results.runs, diagram.where, results.properties)
     runs = runs[runs["estimator"] == diagram.estimator]
+    failed, draws = count_faults(runs)
     return (
         f"A phase diagram: {diagram.title or diagram.name}. Colour shows the mean of "
         f"{' and '.join(map(readable, diagram.metrics))} for {diagram.estimator}, over "
         f"{counted(runs['replicate'].nunique(), 'simulation')} in each of "
-        f"{counted(runs['cell'].nunique(), 'cell')}. Of these fits, {(runs['status'] != OK).sum()} failed."
+        f"{counted(runs['cell'].nunique(), 'cell')}. Of these fits, {failed} failed"
+        + (f", and {failed_draws_text(draws)}." if draws else ".")
     )

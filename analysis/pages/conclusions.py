@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from topicrates.analysis.report import Report
+from topicrates.analysis.results import count_faults, failed_draws_text
 from topicrates.analysis.verdicts import INCONCLUSIVE, Finding
 
 CONJECTURE = "Conjecture"
@@ -166,9 +167,11 @@ def expectations(entries: list[Entry]) -> str:
 
 def fits(reports: list[Report]) -> str:
     planned = sum(len(report.results.runs) for report in reports)
-    failed = sum(len(report.results.failures) for report in reports)
+    counts = [count_faults(report.results.runs) for report in reports]
+    failed, draws = sum(fits for fits, _ in counts), sum(draws for _, draws in counts)
     missing = sum(report.results.n_missing for report in reports)
-    text = f"{failed:,} of {counted(planned - missing, 'fit')} failed."
+    text = f"{failed:,} of {counted(planned - missing, 'fit')} failed"
+    text += f", and {failed_draws_text(draws)}." if draws else "."
     return f"{text} INCOMPLETE: {missing:,} more are missing." if missing else text
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from topicrates.analysis.blame import DRAW_FAULT, GENERATOR
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.replicate import serve
 from topicrates.experiments.replicate.methods import Method
@@ -42,11 +43,14 @@ class Supervisor:
         while waiting and (taken := self._take(task)):
             (worker, is_new), is_alive = taken, False
             properties: Any = {}
+            is_drawing = False
             try:
                 if is_new:
                     self._check_code(worker)
                 worker.start(serve.answers, replace(task, methods=tuple(waiting)))
+                is_drawing = True
                 answer = worker.receive()
+                is_drawing = False
                 properties = {} if isinstance(answer, Outcome) else answer
                 while waiting:
                     outcome = answer if isinstance(answer, Outcome) else worker.receive()
@@ -55,11 +59,15 @@ class Supervisor:
             except WorkerDiedError as death:
                 status = timeout_status(task.time_limit) if death.is_timeout else f"crash: {death}"
                 # A kill from outside is no fault of the fit: a crash counts when it happens twice.
-                is_final = death.is_timeout or waiting[0].label in crashed
-                crashed.add(waiting[0].label)
+                culprit = GENERATOR if is_drawing else waiting[0].label
+                is_final = death.is_timeout or culprit in crashed
+                crashed.add(culprit)
                 if is_final and not self._is_closed:
-                    outcome = Outcome(status, traceback=death.log)
-                    report(task, waiting.pop(0), _completed(outcome, task, properties, worker))
+                    outcome = Outcome(
+                        f"{DRAW_FAULT}: {status}" if is_drawing else status, traceback=death.log
+                    )
+                    for _ in range(len(waiting) if is_drawing else 1):
+                        report(task, waiting.pop(0), _completed(outcome, task, properties, worker))
             finally:
                 self._release(worker, task, is_alive)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from topicrates.analysis.blame import DRAW_FAULT
 from topicrates.analysis.results import OK
 from topicrates.experiments.execution.cluster import LOST
 from topicrates.experiments.execution.supervisor import TIMEOUT, Supervisor, Sweep, timeout_status
@@ -25,7 +26,7 @@ COMMIT_SECONDS = 0.25  # a commit waits for the disk, so rows that finish this c
 def is_missing(row: Row | None, time_limit: float, retry_failed: bool) -> bool:
     if row is None:
         return True
-    status = row.outcome.status
+    status = row.outcome.status.removeprefix(f"{DRAW_FAULT}: ")
     # A timeout under another limit says nothing about this one, nor does the loss of a Dask worker.
     is_outdated = status.startswith(TIMEOUT) and status != timeout_status(time_limit)
     return is_outdated or status.startswith(LOST) or (retry_failed and status != OK)

@@ -9,7 +9,7 @@ import pandas as pd
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.formula import evaluate
 from topicrates.analysis.regression import Estimates, Interval, estimate_cell
-from topicrates.analysis.results import OK, Results
+from topicrates.analysis.results import OK, Results, failed_draws_text, faults, is_undrawn
 from topicrates.analysis.verdicts import Finding, judge
 from topicrates.experiments.gates.designs import with_designs
 
@@ -61,6 +61,11 @@ class Ratio:
 def failed_fits(runs: pd.DataFrame) -> list[Problem]:
     """A problem for each estimator and design with a fit that gave no answer."""
     problems = []
+    if len(draws := faults(runs[is_undrawn(runs)])):
+        problems.append(
+            Problem(f"{failed_draws_text(len(draws))} ({draws['status'].iloc[0]})", draws.iloc[0])
+        )
+        runs = runs[~is_undrawn(runs)]
     for (label, design), rows in with_designs(runs).groupby(["estimator", "design"], sort=False):
         if len(failed := rows[rows["status"] != OK]):
             first = failed.iloc[0]

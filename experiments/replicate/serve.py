@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from topicrates.experiments.plugins.plugin import import_limit
+from topicrates.analysis.blame import DRAW_FAULT
+from topicrates.experiments.plugins.plugin import Plugin, import_limit
 from topicrates.experiments.provenance.digests import code_versions
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.sources import Source
@@ -31,20 +32,16 @@ def other_code(expected: dict[str, str]) -> Iterator[list[str]]:
 
 def answers(task: Task) -> Iterator[Any]:
     """The truth's properties (or an Outcome, if the draw failed), then an Outcome for each method."""
-    if not _warmed:
-        with (
-            deadline(import_limit(task.time_limit)),
-            suppress(Exception, SystemExit),
-        ):  # its use will report it
-            for plugin in task.plugins:
-                plugin.load()
+    # Until the first answer only the generator's code runs, so a death before it is the generator's.
+    _import(task, [task.source.generator] if task.source.generator else [])
     try:
         with deadline(task.time_limit if task.source.generator else None):
             counts, population, properties = draw(task)
     except (Exception, SystemExit) as error:
-        yield Outcome.of_error("error in the draw", error)
+        yield Outcome.of_error(DRAW_FAULT, error)
         return
     yield properties
+    _import(task, task.plugins)
     for method in task.methods:
         if method.label not in _warmed:
             _warmed.add(method.label)
@@ -52,6 +49,14 @@ def answers(task: Task) -> Iterator[Any]:
         with deadline(task.time_limit):
             outcome = fit_and_score(task, method, counts, population)
         yield outcome
+
+
+def _import(task: Task, plugins: list[Plugin]) -> None:
+    """Load users' code in a new process, under the limit for imports. Its use will report any error."""
+    if not _warmed:
+        with deadline(import_limit(task.time_limit)), suppress(Exception, SystemExit):
+            for plugin in plugins:
+                plugin.load()
 
 
 def _warm_up(task: Task, method: Method) -> None:

@@ -50,12 +50,10 @@ class Source:
         lengths = as_lengths(truth.lengths, model.n_docs)
         if lengths.min() < 1:
             raise ValueError("the generator gave an empty document")
-        if (
-            abs(lengths.mean() - model.doc_length)
-            > 0.1 * model.doc_length + 5 * lengths.std() / lengths.size**0.5
-        ):
+        # A generator may add tokens, as stop words or long documents do, so only a shortage is a mistake.
+        if lengths.mean() < 0.9 * model.doc_length - 5 * lengths.std() / lengths.size**0.5:
             raise ValueError(
-                f"the generator's mean length is {lengths.mean():.4g}, not doc_length = {model.doc_length}"
+                f"the generator's mean length is {lengths.mean():.4g}, under doc_length = {model.doc_length}"
             )
         if counts is not None:
             _check_shape("counts", counts := check_counts(counts), (model.n_docs, model.n_words))
