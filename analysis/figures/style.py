@@ -37,6 +37,7 @@ RC: Any = {
 }
 READABLE = {
     "l1": "ℓ¹ error of A",
+    "l1_bayes_floor": "lower bound",
     "xi_frobenius": "Frobenius error of Ξ",
     "xi_max_scaled": "maxⱼ errorⱼ/√hⱼ",
     "xi_norm": "row norm of Ξ",
