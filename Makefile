@@ -5,7 +5,7 @@ JOBS ?= -1
 BIN := .venv/bin
 SOURCES := simulate estimators experiments analysis cli
 STUDIES := $(filter-out gate,$(basename $(notdir $(wildcard experiments/studies/*.toml))))
-HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal
+HEADLINE := l1-rate entrywise-rate word-frequency short-documents weak-signal optimality
 
 .PHONY: install figures all slopes calibrate searches bench lint test $(STUDIES)
 # Each study already uses every core.

@@ -65,7 +65,7 @@ def _matching_gain(prior: TopicPrior, variance: float, largest_risk: float, free
     if gap <= 0:
         return free_choice
     margin = gap * np.geomspace(1e-4, 0.9, 50)  # every value gives a bound
-    gains = variance / margin + free_choice / (total * (gap - margin) ** 2)
+    gains = variance / margin + free_choice * np.exp((margin - gap) * np.sqrt(total / 2))
     return min(free_choice, 2 * comb(prior.n_topics, 2) * float(gains.min()))
 
 
