@@ -12,7 +12,13 @@ SIZES = {"n_topics", "n_words", "n_docs", "doc_length", "lengths", "length_ratio
 SIGNAL = {"topics", "target_beta", "n_anchors", "anchor_mass"}
 OTHER_FAMILIES = {
     "topic_alpha",
+    "topic_shape",
+    "topic_sd",
+    "topic_similarity",
+    "stop_word_mass",
     "anchor_leak",
+    "anchored_topics",
+    "anchor_rarity",
     "frequencies",
     "zipf_exponent",
     "frequency_ratio",
@@ -22,7 +28,7 @@ OTHER_FAMILIES = {
 
 def l1_bayes_floor(trial: Trial) -> float:
     """No estimator's mean l1 is below this, on least-favourable topics with one topic a document."""
-    model = _model_within(trial, SIZES | SIGNAL | {"weights", "pure_share"})
+    model = _model_within(trial, SIZES | SIGNAL | {"weights", "pure_share", "rare_topic"})
     if (model.topics, model.weights) != ("least-favourable", "single"):
         raise NotApplicableError("l1_bayes_floor")
     tokens = trial.truth.lengths @ trial.truth.weights.astype(np.int64)

@@ -93,7 +93,7 @@ def test_an_estimate_that_exploits_the_matching_gains_no_more_than_is_subtracted
         assert np.mean(losses) < 0.98 * bound.labelled_risk, "the labelled risk alone is no bound"
 
 
-@pytest.mark.parametrize(("n_topics", "n_words"), [(2, 100), (3, 100), (3, 1000), (5, 500), (10, 1000)])
+@pytest.mark.parametrize(("n_topics", "n_words"), [(2, 100), (3, 100), (3, 1000), (5, 500), (10, 5000)])
 def test_plentiful_tokens_bring_the_bound_within_a_tenth_of_the_sharp_value(n_topics, n_words):
     tokens = 10_000 * n_words
     bound = topics_bound(prior_of(n_topics=n_topics, n_words=n_words), np.full(n_topics, tokens // n_topics))

@@ -42,7 +42,12 @@ def test_the_posterior_mean_with_known_weights_all_but_meets_the_bound(rng):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"topics": "weak-anchors", "target_beta": 0.2, "lengths": "bounded"}]
+    "settings",
+    [
+        {},
+        {"topics": "gamma", "topic_shape": 0.3, "alpha": (0.2, 0.5, 1.0)},
+        {"topics": "weak-anchors", "target_beta": 0.2, "lengths": "bounded"},
+    ],
 )
 def test_weights_from_the_true_topics_do_not_beat_their_bound(rng, settings):
     model = Model(n_words=60, n_docs=200, **settings)
@@ -56,6 +61,7 @@ def test_weights_from_the_true_topics_do_not_beat_their_bound(rng, settings):
         ("l1_bayes_floor", HARDEST | {"weights": "dirichlet"}),
         ("l1_bayes_floor", HARDEST | {"max_weight": 0.9}),
         ("l1_bayes_floor", HARDEST | {"burstiness": 0.1}),
+        ("l1_bayes_floor", HARDEST | {"duplicate_share": 0.2}),
         ("l1_bayes_floor", None),
         ("w_bayes_floor", HARDEST),
         ("w_bayes_floor", {"pure_share": 0.5}),
