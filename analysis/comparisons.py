@@ -16,6 +16,7 @@ from topicrates.analysis.samples import column, runs_where
 
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
 OTHER_CELLS = "It lacks cells of the mean; see its ratios."
+BY_ESTIMATOR = "estimator"  # as `against`: a row for each, with its ratios to the baseline
 
 
 class Panel(BaseModel):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from topicrates.analysis.comparisons import Comparison, Panel, panel_runs
+from topicrates.analysis.comparisons import BY_ESTIMATOR, Comparison, Panel, panel_runs
 from topicrates.analysis.figures.style import label_panel, panels, readable, series_style, tidy_log_axis
 from topicrates.analysis.formula import evaluate
 from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
@@ -28,14 +28,19 @@ def draw_comparison(comparison: Comparison, results: Results) -> Figure:
     styles = {str(label): series_style(index) for index, label in enumerate(failed.index)}
     with panels(len(all_runs)) as (figure, all_axes):
         for panel, runs, axes in zip(comparison.panels, all_runs, all_axes, strict=True):
-            _draw_panel(axes, panel, runs, styles)
+            if panel.against == BY_ESTIMATOR:
+                _draw_ratios(axes, panel, runs, str(comparison.baseline))
+            else:
+                _draw_panel(axes, panel, runs, styles)
+        figure.set_figwidth(figure.get_figwidth() + LEGEND_INCHES)
+        if all(panel.against == BY_ESTIMATOR for panel in comparison.panels):
+            return figure  # its rows name the estimators
         handles = [
             Line2D([], [], label=f"{label} ({count} failed)" if count else label, **styles[str(label)])
             for label, count in failed.items()
         ]
         if draws := count_faults(shown)[1]:
             handles.append(Line2D([], [], ls="none", label=failed_draws_text(draws)))
-        figure.set_figwidth(figure.get_figwidth() + LEGEND_INCHES)
         figure.legend(handles=handles, loc="outside right center")
     return figure
 
@@ -77,6 +82,24 @@ def _draw_panel(axes: Axes, panel: Panel, runs: pd.DataFrame, styles: dict[str, 
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "log":
             tidy_log_axis(axis)
+
+
+def _draw_ratios(axes: Axes, panel: Panel, runs: pd.DataFrame, baseline: str) -> None:
+    """A row for each estimator, with its ratio to the baseline in each of its cells."""
+    label_panel(axes, panel.title, f"{readable(panel.metric)}, over that of {baseline}", "")
+    own = runs[runs["estimator"] != baseline]
+    others = runs.loc[runs["estimator"] == baseline, ["cell", "replicate", "value"]]
+    pairs = own.merge(others.rename(columns={"value": "baseline"})).dropna(subset=["value", "baseline"])
+    means = pairs.groupby(["estimator", "cell"])[["value", "baseline"]].mean()
+    ratios = means["value"] / means["baseline"]
+    failed = ((own["status"] != OK) & ~is_undrawn(own)).groupby(own["estimator"]).sum()
+    order = ratios.groupby("estimator").max().reindex(failed.index).sort_values(ascending=False).index
+    axes.plot(ratios, order.get_indexer(ratios.index.get_level_values("estimator")), ls="", **series_style(0))
+    axes.set_yticks(range(len(order)), [f"{e} ({failed[e]} failed)" if failed[e] else e for e in order])
+    axes.axvline(1, color="k", ls="--")
+    axes.grid(axis="y", color="0.92")
+    axes.set_xscale("log")
+    tidy_log_axis(axes.xaxis)
 
 
 def _suits_log_axis(panel: Panel, values: pd.Series) -> bool:

@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 
+from topicrates.analysis.formula import evaluate
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.search.bench import Bench, Measurement, open_bench
 from topicrates.experiments.search.hunt import ORACLE, QUICK_ORACLE, is_in_class, stress
@@ -29,6 +31,7 @@ USUAL_SIZES = {
     "tokens_per_word": (200, 1000),
 }
 SLOW_SIZES = {"n_topics": (2, 4), "n_words": (30, 50), "doc_length": (20, 300), "tokens_per_word": (200, 500)}
+SHARP = "K * sqrt(2 * K / (3.14159 * tokens_per_word))"
 BETAS = [0.4, 0.2, 0.1, 0.05]
 # Sizes at which even the least beta can meet Assumption 3.
 BETA_RANGES = {
@@ -56,6 +59,8 @@ def worst_cases(folder: Path) -> dict[str, Any]:
         {"name": name, "label": label, "where": _only(search.worst.design)}
         for label, (name, search) in found.items()
     ]
+    constant = worst_in_class(_Constant, {}, folder / "constant")
+    own.append({"name": "topic-score", "label": "topic-score, largest constant", "where": _only(constant)})
     failing = [
         label
         for label, (_, search) in found.items()
@@ -65,32 +70,55 @@ def worst_cases(folder: Path) -> dict[str, Any]:
         "title": "The worst design that a search found for each estimator",
         "description": (
             "Each estimator is fitted on its own worst design, so compare it with the oracle and not with "
-            "the others. The searches were short and on small corpora, among all models in which A is "
-            "identified; many break an estimator's own assumptions. They also confirmed designs on which "
-            f"these fail: {', '.join(failing) or 'none'}."
+            "the others. The searches were short and on small corpora (the smallest for the slow methods), "
+            "among all models in which A is identified; many break an estimator's own assumptions. "
+            f"They also confirmed designs on which these fail: {', '.join(failing) or 'none'}."
         ),
         "order": 60,
         "seed": 2,
         "estimators": [QUICK_ORACLE, *own],
-        "grid": [search.worst.design for _, search in found.values()],
+        "grid": [*(search.worst.design for _, search in found.values()), constant],
         "comparisons": [
             {
                 "name": "worst",
                 "title": "ℓ¹ error on the worst design, over that with W known",
-                "panels": [{"against": "K"}],
+                "panels": [{"title": "Each estimator on its own worst design", "against": "estimator"}],
+            }
+        ],
+        "claims": [
+            {
+                "name": "constant",
+                "title": "Is Topic-SCORE within twice the sharp lower bound on the whole class?",
+                "origin": "ours",
+                "estimator": own[-1]["label"],
+                "metric": f"l1 / ({SHARP})",
+                "against": "weights",
+                "y_label": "ℓ¹ error over the sharp lower bound",
+                "max_level": 2.0,
+                "expect": "violated",
             }
         ],
     }
 
 
-def steepest_family(folder: Path) -> Design:
-    """Inside the paper's assumptions, the design on which Topic-SCORE's error grows most as beta falls."""
+def worst_in_class(kind: type[Bench], ranges: dict[str, Any], folder: Path) -> Design:
+    """Inside the paper's assumptions, the design on which Topic-SCORE does worst on a `kind` of bench."""
     study = load_study({"name": "search", "estimators": ["topic-score", QUICK_ORACLE, "corpus-frequency"]})
-    condition, space = papers_condition(*PAPERS_CONSTANTS), make_space("paper", BETA_RANGES, False)
-    with open_bench(study, folder, -1, {}, condition, partial(is_in_class, "paper")) as bench:
-        growth = _Growth(**vars(bench))
-        confirmed = confirm(growth, explore(growth, space, 120, 1, lambda _count: None))
+    condition, space = papers_condition(*PAPERS_CONSTANTS), make_space("paper", ranges, False)
+    with open_bench(study, folder, -1, {}, condition, partial(is_in_class, "paper")) as plain:
+        bench = kind(**vars(plain))
+        confirmed = confirm(bench, explore(bench, space, 120, 1, lambda _count: None))
     return max((each for each in confirmed if not each.flaw), key=lambda each: each.ratio().estimate).design
+
+
+class _Constant(Bench):
+    """A bench on which the baseline is the sharp value of the lower bound."""
+
+    def measure(self, designs: Sequence[Design], replicates: range) -> list[Measurement]:
+        return [
+            replace(each, baseline=np.full(each.errors.size, evaluate(SHARP, each.design)))
+            for each in super().measure(designs, replicates)
+        ]
 
 
 class _Growth(Bench):
@@ -106,7 +134,7 @@ class _Growth(Bench):
 
 
 def beta_search(folder: Path) -> dict[str, Any]:
-    steepest = steepest_family(folder)
+    steepest = worst_in_class(_Growth, BETA_RANGES, folder)
     hardest = {name: steepest[name] for name in SIZES} | {"topics": "least-favourable", "weights": "single"}
     claim = {
         "source": "Conjecture",

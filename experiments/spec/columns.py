@@ -9,7 +9,7 @@ from typing import get_args
 import pandas as pd
 
 from topicrates.analysis.claims import Claim
-from topicrates.analysis.comparisons import Comparison, Panel, exponent_contrasts
+from topicrates.analysis.comparisons import BY_ESTIMATOR, Comparison, Panel, exponent_contrasts
 from topicrates.analysis.designs import find_designs
 from topicrates.analysis.formula import check_names, check_words, evaluate, names_in, unknown
 from topicrates.analysis.maps import Map
@@ -81,7 +81,8 @@ class Columns:
     def _check_comparison(self, comparison: Comparison) -> None:
         with _naming(f"comparison {comparison.name}"):
             self._check_labels([comparison.baseline, *comparison.assumes, *(comparison.estimators or [])])
-            self._check_names(comparison.formulas)
+            self._check_names(comparison.formulas, (BY_ESTIMATOR,))
+            self._check_names(comparison.numeric_formulas)
             self._check_numeric(comparison.numeric_formulas)
             for formula in comparison.formulas:
                 if names_in(formula) <= set(self.cells.columns):

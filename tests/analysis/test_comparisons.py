@@ -142,3 +142,14 @@ def test_users_text_stays_text():
     table = pd.DataFrame({"name": ["a|<b>_\\input{x}\n%"]})
     assert markdown_table(table).splitlines()[2] == r"| a\|\<b\>\_\\input{x} % |"
     assert r"a$|$$<$b$>$\_\textbackslash{}input\{x\} \% \\" in latex_table(table)
+
+
+def test_a_panel_by_estimator_shows_each_cells_ratio():
+    runs = pd.concat([synthetic("1", noise=0), synthetic("3", noise=0, estimator="b").query("cell < 2")])
+    results = Results("test", "", "", runs.assign(chose_k=0), SETTINGS, ["beta"], ["l1"])
+    comparison = Comparison(name="c", baseline="a", panels=[Panel(against="estimator")])
+    [axes] = draw_comparison(comparison, results).axes
+    assert ([tick.get_text() for tick in axes.get_yticklabels()], list(axes.lines[0].get_xdata())) == (
+        ["b"],
+        [3, 3],
+    )
