@@ -51,6 +51,7 @@ READABLE = {
     "embedding_max": "largest embedding error",
     "a_max_relative": "largest relative row error of A",
     "g_norm": "‖G − G₀‖",
+    "cell_name": "design",
     "target_beta": "β",
     "beta": "β",
     "h_ratio": "h_max/h_min",
