@@ -78,7 +78,7 @@ def _draw_panel(axes: Axes, finding: Finding, points: Points, headline: str) -> 
     _draw_curves(axes, claim, points, x, y, list(groups.values()))
     axes.set(xscale="log" if x.min() > 0 else "linear", yscale="linear" if claim.is_proportion else "log")
     if categories:
-        axes.set_xticks(range(len(categories)), categories)
+        axes.set_xticks(range(len(categories)), categories, rotation=20, ha="right")
         axes.set_xlim(-0.5, len(categories) - 0.5)
     _add_legend(axes, headline)
     for axis in (axes.xaxis, axes.yaxis):
