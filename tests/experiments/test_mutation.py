@@ -23,7 +23,7 @@ def test_every_fault_still_has_its_place():
 def test_an_edit_reaches_the_copy_and_not_the_real_code(rng):
     counts = corpus_of(n_words=60, n_docs=300, doc_length=50)[1]
     before = TopicScore(3, random_state=0).fit(counts).components_
-    edit = "base", "Corpus.of(check_counts(X))", "Corpus.of(check_counts(X)[::2])"
+    edit = "base", "self._checked(X, reset=True)", "check_counts(X)[::2]"
     half = TopicScore(3, random_state=0).fit(counts[::2]).components_
     np.testing.assert_allclose(mutant(counts, 3, rng, "topic-score", *edit), half, atol=1e-6)
     np.testing.assert_array_equal(TopicScore(3, random_state=0).fit(counts).components_, before)
