@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from timing import REFERENCE, repeat, seconds
 
-from topicrates.analysis.regression import estimate_cell
 from topicrates.estimators import ESTIMATORS, WEIGHT_METHODS, TopicScore, make_estimator
 from topicrates.experiments import run_study
 from topicrates.experiments.metrics.registry import METRICS
@@ -92,9 +91,6 @@ def analysis() -> pd.DataFrame:
     population = Population(draw_corpus(REFERENCE, rng)[0])
     work = {
         "The floor with W known, at the reference size": partial(known_weights_floor, population),
-        "The bootstrap of a quantile of 200 replicates": partial(
-            estimate_cell, rng.random((200, 1)), 0.95, rng
-        ),
     }
     with tempfile.TemporaryDirectory() as folder:
         report = run_study("gate", folder)
