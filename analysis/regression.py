@@ -108,6 +108,12 @@ class Estimates:
         skew = float(contrast @ self.variances[points] + tail) / 2
         return Interval(estimate, estimate - half + min(skew, 0), estimate + half + max(skew, 0))
 
+    def geometric_mean(self, points: Ints | None = None, alpha: float = ALPHA) -> Interval:
+        """Of the statistics of `points` (by default, all), on their own scale and not in logs."""
+        size = self.values.size if points is None else points.size
+        logs = self.interval(np.full(size, 1 / size), points, alpha)
+        return Interval(*np.exp([logs.estimate, logs.low, logs.high]).tolist())
+
     def half_widths(self, alpha: float = ALPHA) -> Floats:
         """Half the width of each point's own interval."""
         return stdtrit(self._freedom[self._cell_of], 1 - alpha) * np.sqrt(self.variances)

@@ -14,7 +14,7 @@ from topicrates.analysis.designs import Designs, find_designs
 from topicrates.analysis.failures import largest_share
 from topicrates.analysis.points import Points, gather_points
 from topicrates.analysis.proportions import proportion_interval
-from topicrates.analysis.regression import ALPHA, Estimates, Interval, Ints, Regression, regress, within
+from topicrates.analysis.regression import Estimates, Interval, Regression, regress, within
 from topicrates.analysis.results import MISSING, OK, Results
 from topicrates.analysis.samples import select_runs, shortfall
 
@@ -208,15 +208,10 @@ def _is_bend(stretch: Stretch, margin: Margin) -> bool:
 
 
 def _level(claim: Claim, estimates: Estimates) -> Interval:
-    size = estimates.values.size
+    def each_point(alpha: float) -> list[Interval]:
+        return [estimates.geometric_mean(np.array([i]), alpha) for i in range(estimates.values.size)]
 
-    def level(points: Ints, alpha: float) -> Interval:
-        logs = estimates.interval(np.full(points.size, 1 / points.size), points, alpha)
-        return Interval(*np.exp([logs.estimate, logs.low, logs.high]).tolist())
-
-    if claim.every_cell:
-        return worst_point(lambda alpha: [level(np.array([i]), alpha) for i in range(size)], margin_of(claim))
-    return level(np.arange(size), ALPHA)
+    return worst_point(each_point, margin_of(claim)) if claim.every_cell else estimates.geometric_mean()
 
 
 def _proportion(claim: Claim, points: Points) -> Interval:

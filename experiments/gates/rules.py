@@ -128,14 +128,8 @@ def ratios(runs: pd.DataFrame, reference: pd.Series) -> tuple[Interval, dict[str
     errors, others = (column.to_numpy(float)[:, None] for column in (runs["l1"], reference))
     estimates = Estimates([estimate_cell(errors[rows], "mean", others[rows]) for rows in cells])
     names = runs["design"].to_numpy()[[rows[0] for rows in cells]]
-
-    def mean_over(is_chosen: np.ndarray) -> Interval:
-        logs = estimates.interval(np.full(is_chosen.sum(), 1 / is_chosen.sum()), np.flatnonzero(is_chosen))
-        return Interval(*np.exp([logs.estimate, logs.low, logs.high]).tolist())
-
-    return mean_over(np.ones(len(cells), bool)), {
-        name: mean_over(names == name) for name in dict.fromkeys(names)
-    }
+    designs = {name: estimates.geometric_mean(np.flatnonzero(names == name)) for name in dict.fromkeys(names)}
+    return estimates.geometric_mean(), designs
 
 
 def shown(interval: Interval) -> str:

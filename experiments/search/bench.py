@@ -49,9 +49,7 @@ class Measurement:
         cell = estimate_cell(self.errors[is_ok, None], "mean", self.baseline[is_ok, None])
         if is_ok.sum() == 1:
             return Interval(float(np.exp(cell.values[0])), np.nan, np.nan)
-        return Interval(
-            *np.exp([*vars(Estimates([cell]).interval(np.ones(1), alpha=alpha)).values()]).tolist()
-        )
+        return Estimates([cell]).geometric_mean(alpha=alpha)
 
 
 @dataclass(eq=False)
