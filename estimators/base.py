@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from topicrates.estimators.completion import completion_score
-from topicrates.estimators.corpus import Corpus, check_counts
-from topicrates.estimators.halves import N_SPLITS, half_sample_intervals, matched_halves, order_like
+from topicrates.estimators.corpus import Corpus, check_counts, without_rows
+from topicrates.estimators.halves import N_SPLITS, Fit, half_sample_intervals, matched_halves, order_like
 from topicrates.estimators.intervals import mixing_between, weight_intervals
-from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.numerics.arrays import Bounds, Floats
 from topicrates.estimators.strays import fit_without_strays
 from topicrates.estimators.weights import WEIGHT_METHODS
 
@@ -81,48 +81,48 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         counts = self._checked(X, reset=False)
         return completion_score(counts, self.components_, self._weights, np.random.default_rng(0))
 
-    def topic_intervals(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+    def topic_intervals(self, X: Any, level: float = 0.95) -> Bounds:
         """K x p lower and upper bounds for the entries of the topics. X is the corpus that was fitted.
 
         Each interval holds its true entry with about the probability `level`. See docs/intervals.md.
         """
-        counts, rng = self._for_intervals(X, level)
-        if self.set_aside_docs_.size:
-            counts = counts[np.setdiff1d(np.arange(counts.shape[0]), self.set_aside_docs_)]
-        if bounds := self._closed_intervals(Corpus.of(counts), level, rng):
-            order = order_like(self.components_, (bounds[0] + bounds[1]) / 2)
-            return bounds[0][order], bounds[1][order]
+        if bounds := self.formula_intervals(X, level):
+            return bounds
+        counts, rng = self._for_topic_intervals(X, level)
         return half_sample_intervals(self.components_, self._halves(counts, rng), level, counts.sum())
 
-    def weight_intervals(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+    def formula_intervals(self, X: Any, level: float = 0.95) -> Bounds | None:
+        """`topic_intervals` if a formula gives them for this estimator and corpus, and else None."""
+        counts, rng = self._for_topic_intervals(X, level)
+        if not (bounds := self._formula_intervals(Corpus.of(counts), level, rng)):
+            return None
+        order = order_like(self.components_, (bounds[0] + bounds[1]) / 2)
+        return bounds[0][order], bounds[1][order]
+
+    def weight_intervals(self, X: Any, level: float = 0.95) -> Bounds:
         """n x K lower and upper bounds for the weights of any documents."""
         counts, rng = self._for_intervals(X, level)
         mixing = getattr(self, "mixing_variances_", None)
-        if mixing is None:  # only the corpus that was fitted can tell the topics' error
-            corpus = Corpus.of(counts) if counts.nnz else None
-            is_fitted = corpus is not None and np.allclose(
-                corpus.expand(corpus.noise), self.word_noise_, atol=0
-            )
-            mixing = (
-                mixing_between(self._halves(counts, rng), self.word_noise_)
-                if is_fitted
-                else np.zeros((len(self.components_),) * 2)
-            )
+        # Without a formula, only the corpus that was fitted can tell the topics' error.
+        if mixing is None and (fitted := self._fitted_part(counts)) is not None:
+            mixing = mixing_between(self._halves(fitted, rng), self.word_noise_)
+        elif mixing is None:
+            mixing = np.zeros((self.n_topics_, self.n_topics_))
         return weight_intervals(counts, self.components_, self.word_noise_, mixing, level)
 
     @property
     def n_topics_(self) -> int:
         return len(self.components_)
 
-    @property
-    def has_closed_intervals(self) -> bool:
-        """Whether `topic_intervals` is known to need no resampling."""
-        return False
+    def refitter(self, random_state: int | np.random.Generator) -> Fit:
+        """A function that fits a copy of this estimator, with the same K, to other counts."""
+        if self.truth_options:
+            raise ValueError("an estimator that sees the truth cannot be fitted to samples of the documents")
+        model = clone(self).set_params(n_topics=self.n_topics_, random_state=random_state)
+        return lambda counts: model.fit(counts).components_
 
-    def _closed_intervals(
-        self, corpus: Corpus, level: float, rng: np.random.Generator
-    ) -> tuple[Floats, Floats] | None:
-        """K x p bounds from a formula, with the topics in any order, if there is one for this corpus."""
+    def _formula_intervals(self, corpus: Corpus, level: float, rng: np.random.Generator) -> Bounds | None:
+        """K x p bounds, with the topics in any order, if a formula gives them for this corpus."""
         return None
 
     def _for_intervals(self, X: Any, level: float) -> tuple[csr_array, np.random.Generator]:
@@ -132,13 +132,21 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             raise ValueError(f"level must be a number between 0 and 1, such as 0.95; got {level!r}")
         return self._checked(X, reset=False), np.random.default_rng(0)
 
+    def _for_topic_intervals(self, X: Any, level: float) -> tuple[csr_array, np.random.Generator]:
+        counts, rng = self._for_intervals(X, level)
+        if (fitted := self._fitted_part(counts)) is None:
+            raise ValueError("intervals for the topics need the counts that were fitted; these are others")
+        return fitted, rng
+
+    def _fitted_part(self, counts: csr_array) -> csr_array | None:
+        """The counts less the documents that were set aside, or None if they are not the fitted corpus."""
+        if not (rest := without_rows(counts, self.set_aside_docs_)).nnz:
+            return None
+        corpus = Corpus.of(rest)
+        return rest if np.allclose(corpus.expand(corpus.noise), self.word_noise_, atol=0) else None
+
     def _halves(self, counts: csr_array, rng: np.random.Generator) -> Floats:
-        if self.truth_options:
-            raise ValueError("an estimator that sees the truth cannot be fitted to samples of the documents")
-        model = clone(self).set_params(n_topics=len(self.components_), random_state=rng)
-        return matched_halves(
-            lambda half: model.fit(half).components_, counts, self.components_, N_SPLITS, rng
-        )
+        return matched_halves(self.refitter(rng), counts, self.components_, N_SPLITS, rng)
 
     def check_options(self) -> None:
         """Raise ValueError for an option that is wrong whatever the counts."""

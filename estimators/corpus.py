@@ -129,6 +129,10 @@ class Corpus:
         return full
 
 
+def without_rows(counts: csr_array, rows: Ints) -> csr_array:
+    return counts[np.setdiff1d(np.arange(counts.shape[0]), rows)] if rows.size else counts
+
+
 def word_totals(counts: csr_array) -> Floats:
     """The column sums, without the transpose and the copy in floats that SciPy makes."""
     return _sum_by_word(counts.indices, counts.data, counts.shape[1])

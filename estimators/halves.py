@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
-from topicrates.estimators.numerics.arrays import Floats, Ints
+from topicrates.estimators.numerics.arrays import Bounds, Floats, Ints
 
 N_SPLITS = 8  # the halves then cost about as much as eight fits
 Fit = Callable[[csr_array], Floats]  # documents x words counts to K x p topics
@@ -37,9 +37,7 @@ def matched_halves(
     )
 
 
-def half_sample_intervals(
-    topics: Floats, halves: Floats, level: float, n_tokens: float = np.inf
-) -> tuple[Floats, Floats]:
+def half_sample_intervals(topics: Floats, halves: Floats, level: float, n_tokens: float = np.inf) -> Bounds:
     """K x p bounds: Student's interval for the square root of each rate, whose noise is nearly normal.
 
     No interval is narrower than counting a K-th of `n_tokens` allows, even if every half gives 0.
@@ -49,6 +47,11 @@ def half_sample_intervals(
         (differences**2).mean(axis=0).clip(len(topics) / (4 * n_tokens))
     )
     return (np.sqrt(topics) - margins).clip(0) ** 2, (np.sqrt(topics) + margins).clip(max=1) ** 2
+
+
+def matched_distance(topics: Floats, other: Floats) -> float:
+    """The l1 distance between two fits, summed over topics, in the order that makes it least."""
+    return float(np.abs(topics - other[order_like(topics, other)]).sum())
 
 
 def order_like(topics: Floats, other: Floats) -> Ints:

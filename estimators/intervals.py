@@ -8,14 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from topicrates.estimators.numerics.arrays import Floats, clip_to_simplex
+from topicrates.estimators.numerics.arrays import Bounds, Floats, clip_to_simplex
 from topicrates.estimators.numerics.products import doc_sums
 from topicrates.estimators.weights import dual_topics
 
 
 def score_interval(
     estimates: Floats, variance: tuple[Floats, Floats, Floats | float], level: float
-) -> tuple[Floats, Floats]:
+) -> Bounds:
     """The t in [0, 1] with (estimate - t)^2 <= z^2 (a + b t - c t^2), where `variance` is (a, b, c)."""
     a, b, c = (ndtri((1 + level) / 2) ** 2 * part for part in variance)
     middle = (estimates + b / 2) / (1 + c)
@@ -25,7 +25,7 @@ def score_interval(
 
 def weight_intervals(
     counts: csr_array, topics: Floats, noise: Floats, mixing: Floats, level: float
-) -> tuple[Floats, Floats]:
+) -> Bounds:
     """n x K bounds around the unbiased least-squares weights of equation 12.
 
     Entry (l, k) of `mixing` is the variance that the topics' error gives weight k of a document of topic l.

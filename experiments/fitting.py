@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -16,6 +15,7 @@ from topicrates.analysis.corpus.fit import CorpusFit
 from topicrates.analysis.corpus.report import FILES, summary_lines, write_fit
 from topicrates.analysis.corpus.trust import Stability
 from topicrates.estimators.base import TopicModel
+from topicrates.estimators.corpus import without_rows
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.kept.saved import MODEL_FILE, About, keep_fit
 from topicrates.experiments.spec.origin import ORIGIN_FILE, Origin
@@ -77,9 +77,8 @@ def fit_corpus(
         twin = twin_of(counts, topics, weights)
         discounted = getattr(model, "discounted_docs_", np.empty(0, dtype=int))
         unused = np.r_[model.set_aside_docs_, discounted]
-        used = _without(counts, unused)
         begin("fitting samples of the documents")
-        stability = _stability(model, counts, splits, np.random.default_rng(seed))
+        stability = _stability(model, counts, splits, seed)
         fit = CorpusFit(
             name=name,
             method=f"{estimator}, seed {seed}",
@@ -92,7 +91,7 @@ def fit_corpus(
             margins=assumption_margins(Population(twin)),
             choice=choice,
             stability=stability,
-            points=word_points(used, len(topics), np.random.default_rng(seed)) if len(topics) <= 3 else None,
+            points=_points(counts, unused, len(topics), seed),
             identification=str(getattr(model, "identification_", "")),
             omissions=[*_set_aside(model, documents), *_discounted(discounted, documents)],
             omitted=unused.tolist(),
@@ -113,19 +112,20 @@ def fit_corpus(
     return "\n".join([*summary_lines(fit), "", f"Wrote {', '.join(files)} to {out}"])
 
 
-def _stability(
-    model: TopicModel, counts: csr_array, splits: int | None, rng: np.random.Generator
-) -> Stability | str:
+def _stability(model: TopicModel, counts: csr_array, splits: int | None, seed: int) -> Stability | str:
     if splits == 0:
         return "--splits is 0"
-    fresh = clone(model).set_params(n_topics=len(model.components_))
-    found = measure_stability(
-        lambda sample: fresh.fit(sample).components_, counts, model.components_, rng, splits
-    )
-    if isinstance(found, str) or not model.has_closed_intervals:
+    rng = np.random.default_rng(seed)
+    found = measure_stability(model.refitter(seed), counts, model.components_, rng, splits)
+    if isinstance(found, str) or not (bounds := model.formula_intervals(counts, found.level)):
         return found
-    low, high = model.topic_intervals(counts, found.level)
-    return replace(found, low=low, high=high)
+    return replace(found, low=bounds[0], high=bounds[1])
+
+
+def _points(counts: csr_array, unused: np.ndarray, n_topics: int, seed: int) -> np.ndarray | None:
+    if n_topics > 3:  # the simplex no longer fits on a page
+        return None
+    return word_points(without_rows(counts, unused), n_topics, np.random.default_rng(seed))
 
 
 def _set_aside(model: TopicModel, documents: Documents) -> list[str]:
@@ -150,10 +150,6 @@ def _discounted(rows: np.ndarray, documents: Documents) -> list[str]:
         f"The topics were fitted without {rows.size:,} of the documents ({share:.1%} of the tokens), which "
         f"repeat another or lie far from every mix of the topics: {names}. They still get weights."
     ]
-
-
-def _without(counts: csr_array, rows: np.ndarray) -> csr_array:
-    return counts[np.setdiff1d(np.arange(counts.shape[0]), rows)] if rows.size else counts
 
 
 @contextmanager

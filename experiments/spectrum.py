@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from topicrates.analysis.corpus.choice import Choice, Rung
 from topicrates.estimators.completion import completion_score
 from topicrates.estimators.corpus import Corpus, check_counts, word_totals
-from topicrates.estimators.halves import order_like
+from topicrates.estimators.halves import matched_distance
 from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.refined.predictive import predictive_topics
 from topicrates.estimators.refined.propagation import posterior_weights
@@ -43,8 +43,7 @@ def climb_ladder(counts: csr_array, sizes: Iterable[int], rng: np.random.Generat
         with suppress(ValueError):
             one, other = (_quick_topics(part, n_topics, rng) for part in halves)
             gain = (_gain(one, *halves) + _gain(other, *halves[::-1])) / 2
-            distance = np.abs(one - other[order_like(one, other)]).sum() / n_topics
-            rungs.append(Rung(n_topics, gain, float(distance)))
+            rungs.append(Rung(n_topics, gain, matched_distance(one, other) / n_topics))
     return tuple(rungs)
 
 

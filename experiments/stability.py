@@ -1,12 +1,11 @@
 """The error of a fit and its rate, without the truth: from fits to disjoint samples of documents."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from topicrates.analysis.corpus.trust import Curve, Stability
-from topicrates.estimators.halves import Fit, half_sample_intervals, matched_halves
+from topicrates.estimators.halves import Fit, half_sample_intervals, matched_distance, matched_halves
 from topicrates.estimators.numerics.arrays import Floats, Numbers
 
 LEVEL = 0.95
@@ -75,8 +74,7 @@ def _curve(fit: Fit, counts: csr_array, topics: Floats, rng: np.random.Generator
 
 def _distances(pairs: Floats) -> Floats:
     """Each pair is matched afresh, so that the curve does not depend on the fit to the whole."""
-    costs = (cdist(first, second, "cityblock") for first, second in pairs)
-    return np.array([cost[linear_sum_assignment(cost)].sum() for cost in costs])
+    return np.array([matched_distance(*pair) for pair in pairs])
 
 
 def _n_docs(counts: csr_array) -> int:

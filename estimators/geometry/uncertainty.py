@@ -12,13 +12,11 @@ from topicrates.estimators.geometry.cloud import Clouds
 from topicrates.estimators.geometry.mixture import Mixture
 from topicrates.estimators.geometry.simplices import Simplex
 from topicrates.estimators.intervals import score_interval
-from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.numerics.arrays import Bounds, Floats
 from topicrates.estimators.spectral.span import find_span
 
 
-def closed_intervals(
-    corpus: Corpus, n_topics: int, level: float, rng: np.random.Generator
-) -> tuple[Floats, Floats] | None:
+def formula_intervals(corpus: Corpus, n_topics: int, level: float, rng: np.random.Generator) -> Bounds | None:
     """K x p bounds, with the topics in any order. None if the singular values have no gap."""
     span = find_span(corpus, n_topics, rng)
     if not span.has_gap:
@@ -27,7 +25,7 @@ def closed_intervals(
     return _bounds(words, simplex, corpus.kept_words, level)
 
 
-def _bounds(words: Mixture, simplex: Simplex, kept_words: np.ndarray, level: float) -> tuple[Floats, Floats]:
+def _bounds(words: Mixture, simplex: Simplex, kept_words: np.ndarray, level: float) -> Bounds:
     """K x p bounds, also for the words that `kept_words` marks as unseen."""
     size, mass = words.size, 1 / words.cloud.noise
     sizes = (words.seen @ mass).clip(1e-9)

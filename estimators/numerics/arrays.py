@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Numbers = NDArray[Any]
+Bounds = tuple[Floats, Floats]  # lower and upper
 
 
 def clip_to_simplex(rows: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Products with the counts' Gram matrix, which is never formed."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
@@ -20,6 +22,13 @@ def gram_product(
         _gram_pass(counts.indptr, counts.indices, counts.data, doc_scale, padded(panel, precision), sums)
         product[:, start : start + WIDTH] = sums[:, : panel.shape[1]]
     return product
+
+
+def scaled_gram(
+    counts: csr_array, doc_scale: Floats, root: Floats, precision: DTypeLike = np.float64
+) -> Callable[[Floats], Floats]:
+    """The product with M^(-1/2) X' diag(doc_scale) X M^(-1/2). `root` is M^(1/2)'s diagonal, as a column."""
+    return lambda block: gram_product(counts, doc_scale, block / root, precision) / root
 
 
 @compiled

@@ -12,8 +12,8 @@ from topicrates.estimators.geometry.choice import choose_simplex
 from topicrates.estimators.geometry.cloud import Clouds
 from topicrates.estimators.geometry.identification import Identification
 from topicrates.estimators.geometry.mixture import Mixture
-from topicrates.estimators.geometry.uncertainty import closed_intervals
-from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.geometry.uncertainty import formula_intervals
+from topicrates.estimators.numerics.arrays import Bounds, Floats
 from topicrates.estimators.refined.predictive import predictive_topics
 from topicrates.estimators.refined.propagation import posterior_weights
 from topicrates.estimators.refined.purity import weight_prior
@@ -33,8 +33,7 @@ class TopicScoreRefined(TopicModel):
     has_gap_ : whether exactly K singular values stand clear of the noise. If not, as on real text, the
         spectral fit is only a start for the likelihood.
     identification_ : which condition identified the topics, if any did. Print it for a sentence.
-    doc_discounts_ : the share of each row of X that the fit used; 1 unless it is an outlier or a copy.
-    discounted_docs_ : the indices of the rows with a share below 1.
+    discounted_docs_ : the indices of the rows of X that were left out as outliers or copies.
     weight_prior_ : the K Dirichlet parameters of the weights, learnt from the corpus. None if the input
         was noiseless or not tokens; "posterior-mean" is then maximum likelihood.
 
@@ -56,9 +55,7 @@ class TopicScoreRefined(TopicModel):
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
         span = find_span(corpus, self.n_topics or chosen_n_topics(corpus), rng)
-        self.doc_discounts_ = np.ones(corpus.kept_docs.size)
-        self.doc_discounts_[corpus.kept_docs] = span.discounts
-        self.discounted_docs_ = np.flatnonzero(self.doc_discounts_ < 1)
+        self.discounted_docs_ = np.flatnonzero(corpus.kept_docs & ~span.corpus.kept_docs)
         self.singular_values_, self.has_gap_ = span.embedding.singular_values, span.has_gap
 
         corpus, clouds = span.corpus, Clouds.of(span)
@@ -80,14 +77,8 @@ class TopicScoreRefined(TopicModel):
         cloud = sharpened(corpus, clouds, mixture, topics, self.weight_prior_)
         return clouds.topics(replace(mixture, cloud=cloud).profiles)
 
-    @property
-    def has_closed_intervals(self) -> bool:
-        return self.has_gap_
-
-    def _closed_intervals(
-        self, corpus: Corpus, level: float, rng: np.random.Generator
-    ) -> tuple[Floats, Floats] | None:
-        return closed_intervals(corpus, len(self.components_), level, rng)
+    def _formula_intervals(self, corpus: Corpus, level: float, rng: np.random.Generator) -> Bounds | None:
+        return formula_intervals(corpus, self.n_topics_, level, rng) if self.has_gap_ else None
 
     def _weights(self, counts: csr_array) -> Floats:
         if self.weight_method != "posterior-mean":

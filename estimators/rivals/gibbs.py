@@ -62,7 +62,7 @@ class GibbsLDA(TopicModel):
         The fit's chain is repeated and continued. Given the tokens' topics, each topic is Dirichlet, and is
         drawn from that law: its mean alone varies too little. No lower bound is exactly 0.
         """
-        counts, rng = self._for_intervals(X, level)
+        counts, rng = self._for_topic_intervals(X, level)
         corpus = Corpus.of(counts)
         sampler = self._load_sampler(corpus, self.seed_)
         for _ in range(self.n_iter_ // THINNING):

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from topicrates.estimators.corpus import Corpus, check_counts, word_totals
 from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.numerics.eigen import top_eigenpairs
-from topicrates.estimators.numerics.gram import gram_product
+from topicrates.estimators.numerics.gram import scaled_gram
 
 MOST_SIDE = 5000  # biwhitening needs every eigenvalue of a dense square matrix of the shorter side
 MOST_SCALINGS = 200
@@ -94,9 +94,5 @@ def _laplacian_vectors(counts: csr_array, count: int, rng: np.random.Generator) 
     """The leading left and right singular vectors, up to their lengths."""
     lengths, totals = counts @ np.ones(counts.shape[1]), word_totals(counts)
     scale, root = 1 / lengths.clip(1), np.sqrt(totals.clip(1))[:, None]
-
-    def operator(block: Floats) -> Floats:
-        return gram_product(counts, scale, block / root) / root
-
-    words = top_eigenpairs(operator, len(root), count, rng, tolerance=1e-3)[1]
+    words = top_eigenpairs(scaled_gram(counts, scale, root), len(root), count, rng, tolerance=1e-3)[1]
     return np.sqrt(scale)[:, None] * (counts @ (words / root)), words

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.base import clone
 
 from topicrates.estimators.halves import order_like
 from topicrates.estimators.numerics.arrays import Floats
@@ -20,10 +19,9 @@ class BootstrapTopicScore(TopicScore):
 
     def topic_intervals(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
         """K x p quantiles of the fits to 200 samples of the documents, drawn with replacement."""
-        counts, rng = self._for_intervals(X, level)
-        model = clone(self).set_params(n_topics=len(self.components_), random_state=rng)
-        n_docs = counts.shape[0]
-        fits = (model.fit(counts[rng.integers(n_docs, size=n_docs)]).components_ for _ in range(N_RESAMPLES))
+        counts, rng = self._for_topic_intervals(X, level)
+        refit, n_docs = self.refitter(rng), counts.shape[0]
+        fits = (refit(counts[rng.integers(n_docs, size=n_docs)]) for _ in range(N_RESAMPLES))
         return percentile_intervals(np.array([fit[order_like(self.components_, fit)] for fit in fits]), level)
 
 

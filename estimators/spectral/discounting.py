@@ -8,10 +8,10 @@ from scipy.special import gammainc, gammaln, ndtri, stdtrit, xlogy
 
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
-from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import top_eigenpairs
-from topicrates.estimators.numerics.gram import gram_product
-from topicrates.estimators.numerics.simd import WIDTH, aligned_zeros, load, padded, spread, store
+from topicrates.estimators.numerics.gram import scaled_gram
+from topicrates.estimators.numerics.products import doc_sums
+from topicrates.estimators.numerics.simd import WIDTH
 from topicrates.estimators.spectral.decomposition import OUTLYING, Decomposition
 from topicrates.estimators.spectral.significance import SURE, chance
 from topicrates.estimators.spectral.spectral_noise import edge_between
@@ -32,7 +32,7 @@ class Placement:
     def of(cls, corpus: Corpus, vectors: Floats, scale: Floats, energies: Floats) -> "Placement":
         """`vectors` are orthonormal, and `energies` are |y_i|^2, both with diag(`scale`) for M."""
         outside = np.maximum(1 - (vectors**2).sum(axis=1), 0) / scale  # one token's squared distance
-        sums = times(corpus, np.column_stack([vectors / np.sqrt(scale)[:, None], outside]))
+        sums = doc_sums(corpus.counts, np.column_stack([vectors / np.sqrt(scale)[:, None], outside]))
         scores, expected = sums[:, :-1] / np.sqrt(corpus.lengths)[:, None], sums[:, -1] / corpus.lengths
         distances = np.maximum(energies - np.einsum("ij,ij->i", scores, scores), 0)
         # A document's own tokens say too little when they happen to miss the rare words.
@@ -67,15 +67,12 @@ def place_robustly(fit: Decomposition, rng: np.random.Generator) -> Placement:
     weights = np.minimum(np.median(energies) * (1 + (corpus.n_docs / corpus.n_words) ** 0.5) / energies, 1)
     scale = np.maximum((weights / lengths) @ counts / corpus.n_docs, np.finfo(float).tiny)
     root = np.sqrt(scale)[:, None]
-
-    def operator(block: Floats) -> Floats:
-        return gram_product(counts, weights / lengths, block / root, np.float32) / root
-
+    operator = scaled_gram(counts, weights / lengths, root, np.float32)
     width = min(n_topics + WIDTH, corpus.n_words, corpus.n_docs)
     guess = fit.vectors[:, : WIDTH - 1]
     values, vectors = top_eigenpairs(operator, corpus.n_words, width, rng, guess, TOLERANCE)
     by_doc, by_word = square_sums(counts, weights / lengths, scale)
-    scores = times(corpus, vectors / root) * np.sqrt(weights / lengths)[:, None]
+    scores = doc_sums(corpus.counts, vectors / root) * np.sqrt(weights / lengths)[:, None]
     is_kept = _is_shared(values, vectors, scores, by_word, by_doc, n_topics) | (np.arange(width) < n_topics)
     return Placement.of(corpus, vectors[:, is_kept], scale, by_doc / weights)
 
@@ -112,7 +109,7 @@ def copies(corpus: Corpus, rng: np.random.Generator) -> Numbers:
     """
     if corpus.counts.dtype != np.int32:  # expected counts are not drawn
         return np.zeros(corpus.n_docs, dtype=bool)
-    marks = times(corpus, rng.random((corpus.n_words, 1)))[:, 0]
+    marks = doc_sums(corpus.counts, rng.random((corpus.n_words, 1)))[:, 0]
     _, firsts, kinds, sizes = np.unique(marks, return_index=True, return_inverse=True, return_counts=True)
     repeated = np.flatnonzero(sizes > 1)
     terms, lengths = corpus.counts[firsts[repeated]].astype(float), corpus.lengths[firsts[repeated]]
@@ -163,23 +160,3 @@ def _grow(whitened: Floats, seed: int, lengths: Floats, most_tokens: float) -> t
         if (explained := direction @ direction / n_tokens) <= best + TOLERANCE:
             return (members, explained) if explained > best else (group, best)
         group, best = members, explained
-
-
-def times(corpus: Corpus, block: Floats) -> Floats:
-    """X block, without the copy of the counts in floats that SciPy makes."""
-    counts, product = corpus.counts, np.empty((corpus.n_docs, block.shape[1]))
-    sums = aligned_zeros(corpus.n_docs, WIDTH, np.float64)
-    for start in range(0, block.shape[1], WIDTH):
-        panel = block[:, start : start + WIDTH]
-        _product_pass(counts.indptr, counts.indices, counts.data, padded(panel, np.float64), sums)
-        product[:, start : start + WIDTH] = sums[:, : panel.shape[1]]
-    return product
-
-
-@compiled
-def _product_pass(indptr: Ints, indices: Ints, data: Numbers, panel: Floats, sums: Floats) -> None:
-    for i in range(indptr.size - 1):
-        total = spread(panel, 0.0)
-        for entry in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
-            total = spread(panel, data[entry]) * load(panel, indices[entry] * WIDTH) + total
-        store(sums, i * WIDTH, total)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from topicrates.estimators.corpus import Corpus, count_word_groups
 from topicrates.estimators.numerics.arrays import Floats, Numbers
 from topicrates.estimators.numerics.eigen import TOLERANCE, check_rank, top_eigenpairs
-from topicrates.estimators.numerics.gram import gram_product
+from topicrates.estimators.numerics.gram import gram_product, scaled_gram
 from topicrates.estimators.numerics.simd import WIDTH
 
 SINGLE_PRECISION = 1e-4  # tolerances from here up cannot see the rounding error of float32
@@ -54,9 +54,7 @@ def embed_words(
         raise _disconnected(n_groups, n_topics)
 
     precision = np.float32 if tolerance >= SINGLE_PRECISION and counts.dtype == np.int32 else np.float64
-
-    def operator(block: Floats) -> Floats:
-        return gram_product(merged, doc_scale, block / root, precision) / root
+    operator = scaled_gram(merged, doc_scale, root, precision)
 
     # Unlinked groups can share their top eigenvalue, and the block must be wide enough to hold them all.
     if merged.nnz > HEAD_START_ABOVE:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.numerics.arrays import Floats, Numbers
+from topicrates.estimators.numerics.arrays import Numbers
 from topicrates.estimators.spectral.decomposition import Decomposition
 from topicrates.estimators.spectral.discounting import (
     copies,
@@ -30,7 +30,6 @@ class Span:
     """
 
     corpus: Corpus
-    discounts: Floats  # for each given document, 1 if it was kept and 0 if not
     embedding: Embedding  # of `corpus`
     floor: float  # the mean squared singular value of the noise
     has_gap: bool  # whether exactly K singular values stand clear of the noise
@@ -104,9 +103,7 @@ class _Rest:
                 _within(given.kept_docs, self.is_kept),
                 given.kept_words,
             )
-        return Span(
-            rest, self.is_kept.astype(float), embedding, self.fit.floor, self.fit.has_gap, self.fit.n_clear
-        )
+        return Span(rest, embedding, self.fit.floor, self.fit.has_gap, self.fit.n_clear)
 
 
 def _within(mask: Numbers, inner: Numbers) -> Numbers:

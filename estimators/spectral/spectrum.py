@@ -8,8 +8,9 @@ import numpy as np
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Numbers
 from topicrates.estimators.numerics.eigen import NEGLIGIBLE, top_eigenpairs
-from topicrates.estimators.numerics.gram import gram_product
-from topicrates.estimators.spectral.discounting import Placement, times
+from topicrates.estimators.numerics.gram import scaled_gram
+from topicrates.estimators.numerics.products import doc_sums
+from topicrates.estimators.spectral.discounting import Placement
 from topicrates.estimators.spectral.significance import SURE
 from topicrates.estimators.spectral.spectral_noise import edge_between
 from topicrates.estimators.spectral.squares import square_sums
@@ -38,14 +39,11 @@ class Spectrum:
     ) -> "Spectrum":
         scale = corpus.frequencies if variances is None else variances
         root, (short, long) = np.sqrt(scale)[:, None], sorted(corpus.counts.shape)
-
-        def operator(block: Floats) -> Floats:
-            return gram_product(corpus.counts, 1 / corpus.lengths, block / root) / root
-
+        operator = scaled_gram(corpus.counts, 1 / corpus.lengths, root)
         tolerance = TOLERANCE * (short / long) ** 0.5
         values, words = top_eigenpairs(operator, corpus.n_words, min(width, short), rng, root, tolerance)
         values = np.maximum(values, NEGLIGIBLE * values[0])
-        docs = times(corpus, words / root) / np.sqrt(corpus.lengths[:, None] * values)
+        docs = doc_sums(corpus.counts, words / root) / np.sqrt(corpus.lengths[:, None] * values)
         by_doc, by_word = square_sums(corpus.counts, 1 / corpus.lengths, scale)
         return cls(corpus, scale, variances is not None, values, words, docs, by_word, by_doc)
 

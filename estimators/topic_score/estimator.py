@@ -7,9 +7,9 @@ import numpy as np
 
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
-from topicrates.estimators.geometry.uncertainty import closed_intervals
+from topicrates.estimators.geometry.uncertainty import formula_intervals
 from topicrates.estimators.intervals import mixing_variances
-from topicrates.estimators.numerics.arrays import Floats, Numbers, clip_to_simplex
+from topicrates.estimators.numerics.arrays import Bounds, Floats, Numbers, clip_to_simplex
 from topicrates.estimators.numerics.eigen import TOLERANCE
 from topicrates.estimators.numerics.simplex import barycentric, lifted
 from topicrates.estimators.spectral.counting import chosen_n_topics
@@ -96,11 +96,9 @@ class TopicScore(TopicModel):
             return self._fit_merged(corpus, n_topics, is_scarce, rng)
         return topics
 
-    def _closed_intervals(
-        self, corpus: Corpus, level: float, rng: np.random.Generator
-    ) -> tuple[Floats, Floats] | None:
+    def _formula_intervals(self, corpus: Corpus, level: float, rng: np.random.Generator) -> Bounds | None:
         # Vertex hunting picks the noisiest words, so intervals around our own estimate would not cover.
-        return closed_intervals(corpus, len(self.components_), level, rng)
+        return formula_intervals(corpus, self.n_topics_, level, rng)
 
     def _sticks_out(self, corpus: Corpus, words: Numbers) -> bool:
         """Whether any of `words` lies outside the fitted simplex by more than noise can explain."""

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from topicrates.experiments.metrics.trial import LEVEL, Bounds, NotApplicableError, Trial
+from topicrates.estimators.numerics.arrays import Bounds
+from topicrates.experiments.metrics.trial import LEVEL, NotApplicableError, Trial
 from topicrates.simulate.predictions import MEAN_ABSOLUTE
 from topicrates.simulate.truth import Floats
 

@@ -12,15 +12,13 @@ from scipy.spatial.distance import cdist
 from topicrates.estimators.corpus import Corpus, check_counts
 from topicrates.estimators.halves import N_SPLITS, Fit, half_sample_intervals, matched_halves
 from topicrates.estimators.intervals import mixing_between, weight_intervals
-from topicrates.estimators.numerics.arrays import clip_to_simplex
+from topicrates.estimators.numerics.arrays import Bounds, clip_to_simplex
 from topicrates.estimators.weights import weighted_least_squares
 from topicrates.simulate.model import Model
 from topicrates.simulate.population import Population
 from topicrates.simulate.truth import Floats, Ints, Truth
 
 LEVEL = 0.95  # of every interval that a metric judges
-
-Bounds = tuple[Floats, Floats]  # lower and upper
 
 
 class NotApplicableError(Exception):

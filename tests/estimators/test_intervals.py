@@ -79,7 +79,7 @@ def test_unseen_words_and_empty_documents_get_bounds_and_calls_repeat(name):
 def test_without_a_gap_ours_resamples():
     counts = corpus_of(n_topics=4, n_words=60, n_docs=300)[1]
     model = make_estimator(OURS[1], n_topics=2, random_state=0).fit(counts)
-    assert not model.has_closed_intervals
+    assert model.formula_intervals(counts) is None
     assert is_inside(model.topic_intervals(counts), model.components_).all()
 
 
@@ -104,3 +104,21 @@ def test_documents_that_the_fit_set_aside_stay_out(name):
     model = make_estimator(name, n_topics=3, random_state=0).fit(counts)
     assert model.set_aside_docs_.size == 2
     assert model.topic_intervals(counts)[1][:, -2:].max() < 0.002
+
+
+def test_documents_that_were_set_aside_do_not_narrow_the_others_weight_intervals():
+    clean = np.pad(corpus_of(n_words=60, n_docs=400)[1].toarray(), ((0, 0), (0, 2)))
+    strays = np.vstack([clean, 30 * np.eye(2, 62, 60)])
+    # Without a normalisation there is no formula, so the topics' error comes from half-samples.
+    model = make_estimator("topic-score", n_topics=3, normalization="none", random_state=0)
+    expected = model.fit(clean).weight_intervals(clean)
+    assert model.fit(strays).set_aside_docs_.tolist() == [400, 401]
+    np.testing.assert_allclose(np.array(model.weight_intervals(strays))[:, :400], expected)
+    assert np.ptp(model.weight_intervals(clean[:399]), axis=0).mean() < np.ptp(expected, axis=0)[:399].mean()
+
+
+@pytest.mark.parametrize("name", [*OURS, "spoc"])
+def test_intervals_for_the_topics_refuse_counts_that_were_not_fitted(name):
+    model, _, counts, _ = fitted(name, n_words=60, n_docs=400)
+    with pytest.raises(ValueError, match="need the counts that were fitted"):
+        model.topic_intervals(counts[:200])

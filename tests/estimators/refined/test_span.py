@@ -76,28 +76,28 @@ def test_strays_are_named_and_cost_little(kind):
 def test_clean_corpora_have_a_gap_and_stay_whole(settings):
     span = span_of(corpus_of(**DESIGN | settings)[1])
     assert span.has_gap
-    assert span.discounts.min() == 1
+    assert span.corpus.kept_docs.all()
 
 
 def test_noiseless_input_stays_whole():
     span = span_of(expected_counts(truth_of(n_topics=4, n_words=100, n_docs=200, weights="single")))
     assert span.has_gap
-    assert span.discounts.min() == 1
+    assert span.corpus.kept_docs.all()
 
 
 @pytest.mark.parametrize("n_topics", [2, 3, 5])
 def test_a_wrong_number_of_topics_has_no_gap_and_costs_no_document(n_topics):
     span = span_of(corpus_of(**DESIGN, weights="single")[1], n_topics)
     assert not span.has_gap
-    assert span.discounts.min() == 1
+    assert span.corpus.kept_docs.all()
 
 
 def test_chance_copies_stay_beside_an_outlier():
     counts = corpus_of(n_topics=4, n_words=50, n_docs=50_000, doc_length=3)[1]
     span = span_of(vstack([counts, csr_array(np.eye(50)[[30]] * 5000)]))
     assert len(np.unique(counts.toarray(), axis=0)) < 25_000
-    assert span.discounts[-1] == 0
-    assert span.discounts.mean() > 0.9999
+    assert not span.corpus.kept_docs[-1]
+    assert span.corpus.kept_docs.mean() > 0.9999
 
 
 def test_rows_keep_their_places_and_words_may_lose_every_token():
@@ -109,7 +109,6 @@ def test_rows_keep_their_places_and_words_may_lose_every_token():
     assert span.corpus.frequencies.min() > 0
     assert np.isfinite(Clouds.of(span).words.points.T).all()
     assert model.discounted_docs_.tolist() == [1]
-    assert model.doc_discounts_.tolist() == [1, 0] + [1] * 4000
     assert_distributions(model.components_, (4, 620))
     assert l1(model.components_[:, 20:], truth.topics) < 1.1 * l1(fit(counts).components_, truth.topics)
 
