@@ -37,7 +37,7 @@ def _deviation(alpha: Floats, beta: Floats) -> Floats:
     """The mean absolute deviation of Beta(alpha, beta) about its median, or slightly less."""
     # By symmetry the centre is at most 1/2, where floating point is finest.
     alpha, beta = np.minimum(alpha, beta), np.maximum(alpha, beta)
-    # The last formula rises up to the mean, and the median lies between the mode and the mean.
+    # The mode can stand in for the median: it is smaller, and the formula below rises up to the mean.
     centre, skewed = np.empty_like(alpha), alpha < NEARLY_NORMAL
     centre[skewed] = betaincinv(alpha[skewed], beta[skewed], 0.5)
     centre[~skewed] = (alpha - 1)[~skewed] / (alpha + beta - 2)[~skewed]

@@ -79,7 +79,8 @@ def _draw_bursts(lengths: Ints, burstiness: Floats, rng: np.random.Generator) ->
                 burst_of[token] = first + n_bursts[i]
                 n_bursts[i] += 1
             sizes[burst_of[token]] += 1
-        for last in range(n_bursts[i] - 1, 0, -1):  # early bursts are larger, and words come out sorted
+        # Early bursts are larger and the sampler sorts its words, so unshuffled sizes would favour the first.
+        for last in range(n_bursts[i] - 1, 0, -1):
             other = first + int(rng.random() * (last + 1))
             sizes[first + last], sizes[other] = sizes[other], sizes[first + last]
         first += n_bursts[i]

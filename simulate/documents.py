@@ -24,7 +24,7 @@ def draw_weights(model: Model, rng: np.random.Generator) -> Floats:
 
 def _draw_mixtures(model: Model, rng: np.random.Generator) -> Floats:
     n_docs, n_topics = model.n_docs, model.n_topics
-    shares = np.append(np.ones(n_topics - 1), model.rare_topic)
+    shares = np.array(model.topic_shares)
     if model.weights == "dirichlet":
         return rng.dirichlet(shares * model.alpha, n_docs)
     if model.weights == "single":
@@ -75,4 +75,9 @@ def draw_lengths(model: Model, weights: Floats, rng: np.random.Generator) -> Int
     elif model.lengths == "by-topic":
         relative = np.where(weights[:, 0] > weights[:, 0].mean(), long, short)
         relative /= relative.mean()
-    return np.clip(np.rint(model.doc_length * relative), 2, MAX_LENGTH).astype(np.int64)
+    return whole_lengths(model.doc_length * relative)
+
+
+def whole_lengths(lengths: Floats) -> Ints:
+    """Lengths rounded to whole numbers, and kept within the limits of a model."""
+    return np.clip(np.rint(lengths), 2, MAX_LENGTH).astype(np.int64)

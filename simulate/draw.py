@@ -33,6 +33,7 @@ def draw_corpus(model: Model, rng: np.random.Generator) -> tuple[Truth, csr_arra
 
 
 def draw_counts(model: Model, truth: Truth, rng: np.random.Generator) -> csr_array:
+    """Counts for every document of `truth`: multinomial, or bursty if the model says so."""
     if model.burstiness_sd:
         by_word = word_burstiness(model.n_words, model.burstiness, model.burstiness_sd, rng)
         return sample_uneven_bursts(truth, model.burstiness, by_word, rng)

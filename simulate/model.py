@@ -14,15 +14,12 @@ MAX_LENGTH = 10**9
 ZIPF_SHIFT = 2.7  # Mandelbrot's value for English
 MAX_STOP_WORDS = 10
 
-FREE_TOPICS = {
-    "random",
-    "dirichlet",
-    "gamma",
-    "lognormal",
-}  # families that promise no beta and copy no design
+# Families that promise no value of beta and copy no published design.
+FREE_TOPICS = {"random", "dirichlet", "gamma", "lognormal"}
 # Settings that reshape the topics of a free family. The other families refuse them.
 RESHAPING = ("topic_similarity", "anchored_topics", "anchor_rarity", "stop_word_mass")
 CONTAMINATION = ("burstiness", "burstiness_sd", "duplicate_share", "outlier_share", "outlier_length")
+# Families whose shared words follow `word_frequencies`.
 OUR_TOPICS = FREE_TOPICS | {"weak-anchors", "weak-dense"}
 
 # Settings that only some families read, with the choices under which they are read.
@@ -135,11 +132,15 @@ class Model(BaseModel):
         return self.has_anchors or (self.max_weight == 1 and (by_law or self.n_pure >= self.n_topics))
 
     @property
+    def topic_shares(self) -> list[float]:
+        """The factor by which `rare_topic` scales each topic's share of the weights."""
+        return [1.0] * (self.n_topics - 1) + [self.rare_topic]
+
+    @property
     def dirichlet_total(self) -> float:
         """The sum of the weights' Dirichlet parameters: 0 for one topic each, from `alpha` otherwise."""
-        shares = [1.0] * (self.n_topics - 1) + [self.rare_topic]
         alphas = self.alpha if isinstance(self.alpha, tuple) else [self.alpha] * self.n_topics
-        return 0.0 if self.weights == "single" else sum(map(mul, alphas, shares))
+        return 0.0 if self.weights == "single" else sum(map(mul, alphas, self.topic_shares))
 
     @property
     def n_anchored(self) -> int:
@@ -183,7 +184,7 @@ class Model(BaseModel):
             mass = self.target_beta if self.topics == "weak-anchors" else self.target_beta / 4
         count = self.n_anchors
         if count is None:
-            # Anchors are zeros in the other topics, which makes the problem easier.
+            # Anchors are zeros in the other topics and so easy to estimate: the hardest family has fewer.
             usual = 0.05 if self.topics == "least-favourable" else 0.1
             wanted = round((usual if mass is None else mass) * words_per_topic)
             count = max(1, min(wanted, self._most_anchors))
@@ -220,7 +221,7 @@ class Model(BaseModel):
         if self.topics.startswith("weak"):
             self._check_weak_signal()
         elif self.topics == "least-favourable":
-            self._check_least_favourable()
+            self._check_anchored_signal("least-favourable topics")
         elif self.target_beta is not None:
             raise ValueError('target_beta needs topics = "weak-anchors", "weak-dense" or "least-favourable"')
         count, mass = self.anchor_plan
@@ -258,21 +259,19 @@ class Model(BaseModel):
             least = (1 - mass) / (self.n_words - self.n_topics * count)
             _require_between("frequent_rate", self.frequent_rate, least, 0.5)
 
-    def _check_least_favourable(self) -> None:
+    def _check_anchored_signal(self, family: str) -> None:
         if self.n_anchors == 0 or self.anchor_leak:
-            raise ValueError("least-favourable topics keep exact anchors: n_anchors >= 1 and anchor_leak = 0")
+            raise ValueError(f"{family} keep exact anchors: n_anchors >= 1 and anchor_leak = 0")
         if self.target_beta is not None:
+            # Anchors of mass b alone give beta = b, and the other words can only add to it.
             _require_between("target_beta", self.target_beta, self.anchor_mass or 0, 1)
 
     def _check_weak_signal(self) -> None:
         if self.target_beta is None:
             raise ValueError(f'topics = "{self.topics}" needs target_beta, between 0 and 1')
-        if self.n_anchors == 0 or self.anchor_leak:
-            raise ValueError("weak families keep exact anchors: n_anchors >= 1 and anchor_leak = 0")
         if self.topics == "weak-anchors" and self.anchor_mass is not None:
             raise ValueError('with topics = "weak-anchors" the anchor mass is target_beta: drop anchor_mass')
-        # Anchors of mass b alone give beta = b, and the other words can only add to it.
-        _require_between("target_beta", self.target_beta, self.anchor_mass or 0, 1)
+        self._check_anchored_signal("weak families")
 
 
 def _require_between(name: str, value: float, low: float, high: float, closed: str = "()") -> None:

@@ -20,7 +20,7 @@ Product = Callable[[Floats, Floats], Floats]  # of two rows: entrywise for varia
 
 @dataclass(frozen=True)
 class Threshold:
-    """`margin` is the weakest spike over the least that can be detected; `beta` is where it would be 1."""
+    """`margin` is the weakest signal over the detection threshold. It would be 1 if beta were `beta`."""
 
     margin: float
     beta: float

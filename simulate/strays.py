@@ -1,4 +1,4 @@
-"""Documents that are no draws from the topics: copies of one document, and outliers."""
+"""Documents that are not drawn from the topics: copies of one document, and outliers."""
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -22,7 +22,7 @@ def with_strays(
 
 
 def _draw_outliers(model: Model, rng: np.random.Generator) -> csr_array:
-    """Each has its own word distribution, a symmetric Dirichlet draw. Pólya's urn never has to form it."""
+    """Each outlier has its own Dirichlet word distribution, which is the law of bursts from a flat topic."""
     flat = np.full((1, model.n_words), 1 / model.n_words)
     outliers = Truth(flat, np.ones((model.n_outliers, 1)), np.full(model.n_outliers, model.outlier_tokens))
     return sample_bursty_counts(outliers, 1 / OUTLIER_CONCENTRATION, rng)

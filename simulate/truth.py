@@ -1,13 +1,13 @@
 """The parameters behind one simulated corpus."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.floating[Any]]
+from topicrates.estimators.numerics.arrays import Floats
+
 Ints = NDArray[np.int64]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topicrates.simulate.model import MAX_LENGTH
+from topicrates.simulate.documents import whole_lengths
 from topicrates.simulate.truth import Truth
 
 
@@ -13,6 +13,4 @@ def draw_twin(fitted: Truth, n_docs: int, doc_length: float, rng: np.random.Gene
     """
     chosen = rng.integers(fitted.lengths.size, size=n_docs)
     lengths = fitted.lengths[chosen] * (doc_length / fitted.lengths.mean())
-    return Truth(
-        fitted.topics, fitted.weights[chosen], np.clip(np.rint(lengths), 2, MAX_LENGTH).astype(np.int64)
-    )
+    return Truth(fitted.topics, fitted.weights[chosen], whole_lengths(lengths))

@@ -1,6 +1,6 @@
 """Random variates for compiled loops.
 
-On long documents the binomial sampler here draws a corpus in little over half the time of NumPy's.
+The binomial sampler here is faster than NumPy's on long documents. docs/speed.md has the figures.
 """
 
 import math

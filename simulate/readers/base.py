@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Literal, cast
 
@@ -24,7 +25,7 @@ Splitting = Literal["words", "sotu"]  # the rule by which a text was split
 
 MAX_ENTRIES = 1_000_000_000
 OPENING_LETTERS, MOST_OPENINGS = 160, 250_000
-# Rows and columns together may exceed the first number only with an entry for each hundred of them.
+# A matrix with over _FREE_SIZE rows and columns in all needs an entry for every _SIZE_PER_ENTRY of them.
 _FREE_SIZE, _SIZE_PER_ENTRY = 2_000_000, 100
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # No codec decodes to a lone surrogate, so it can mark the place where decoding failed.
@@ -34,7 +35,7 @@ codecs.register_error("topicrates.mark", lambda error: (_UNDECODED, cast(Unicode
 
 @dataclass(frozen=True)
 class Options:
-    """How to read a corpus. Each is the flag of `fit` with the same name."""
+    """How to read a corpus. All but `first_id` and `known` are flags of `fit` with the same name."""
 
     rows: Rows | None = None
     header: bool | None = None
@@ -50,7 +51,7 @@ class Options:
     min_count: int | None = None
     skip_fields: int | None = None  # at the start of each line of text
     progress: bool = False
-    known: frozenset[str] = frozenset()  # not a flag: the words of the fit that is being applied
+    known: frozenset[str] = frozenset()  # the words of the fit that is being applied
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,12 @@ def first_bytes(path: Path) -> bytes:
         return stream.read(2**14)
 
 
+def first_lines(path: Path, encoding: str, count: int) -> list[str]:
+    """The first `count` lines that are not blank, without their line ends."""
+    with opened(path, encoding) as stream:
+        return [line.rstrip("\n") for line in islice(filter(str.strip, stream), count)]
+
+
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """The lines of a list of names, without any empty ones at its end."""
     with opened(path, encoding) as stream:
@@ -144,6 +151,12 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     """
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + rest
+
+
+def check_ignored_exist(unmatched: set[str]) -> None:
+    """`unmatched` holds the names of --ignore that the table does not have."""
+    if unmatched:
+        raise ValueError(f"--ignore names no column or row: {listed(sorted(unmatched))}")
 
 
 def check_size(n_docs: int, n_words: int, n_entries: int = 0) -> None:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,8 @@ from topicrates.simulate.readers.base import (
     Rows,
     check_size,
     first_bytes,
+    first_lines,
     listed,
-    opened,
     plain_name,
 )
 from topicrates.simulate.readers.signatures import refuse_other_formats
@@ -97,7 +96,7 @@ def read_corpus(
 
 
 def _format_of(path: Path, stated: str | None, options: Options) -> str:
-    """The format that the user states or that the file shows. Nothing is read for want of a better guess."""
+    """The format that the user states or that the file shows. If there is none, the error asks for it."""
     if not path.exists():
         return "sotu"
     if path.is_dir():
@@ -109,8 +108,7 @@ def _format_of(path: Path, stated: str | None, options: Options) -> str:
     refuse_other_formats(path, options.encoding, is_stated=bool(stated))
     if stated:
         return stated
-    with opened(path, options.encoding) as stream:
-        head = [line.rstrip("\n") for line in islice(filter(str.strip, stream), 20)]
+    head = first_lines(path, options.encoding, 20)
     if named == "mtx" or re.match("%%?matrixmarket", "".join(head[:1]).strip().lower()):
         return (
             "10x"

@@ -1,13 +1,12 @@
 """Find a table's header, below any title."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from topicrates.simulate.readers.base import listed, numbered
 from topicrates.simulate.readers.cells import HEAD_ROWS, Grid
-from topicrates.simulate.readers.names import ID, is_number, says
+from topicrates.simulate.readers.names import ID, is_number, name_pattern, says
 
 
 def split_header(grid: Grid, has_header: bool | None, notes: list[str]) -> Grid:
@@ -52,10 +51,10 @@ def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
     if not are_distinct and 2 * len(numbers) > len(row):
         return False
     if list(row) == [str(j) for j in range(len(row))] and not numeric[1:].any(axis=0).all():
-        return True  # as pandas heads texts that have no heading
+        return True  # pandas numbers unnamed columns from 0, even those of texts
     if not row[0] or says(row[0], ID) or (numeric[1:].any(axis=0) & ~numeric[0] & (row != "")).any():
         return True
-    stems = [re.sub(r"\d+", "0", cell) for cell in (row[0], *below[:, 0])]
+    stems = [name_pattern(cell) for cell in (row[0], *below[:, 0])]
     if not numbers.size:
         is_prose = all(len(cell.split()) > 3 for cell in row)
         return not (is_prose or stems[0] in stems[1:] or (below == row)[:, row != ""].any())
@@ -63,10 +62,10 @@ def _is_header(row: np.ndarray, below: np.ndarray, numeric: np.ndarray) -> bool:
     steps = np.diff([int(cell) for cell in numbers if cell.isdecimal()])
     is_odd = len(stems) > 3 and "0" not in stems[0] and all("0" in stem for stem in stems[1:])
     is_run = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 5 and (steps > 0).all())
-    # The triple 1, 2, 3 also runs on.
+    # The first row of a long table, such as 1, 2, 3, can run on by chance.
     if is_odd or (is_run and not (len(row) == 3 and is_number(row[0]) and row[0] != "0")):
         return True
-    # Many counts would repeat, and a few would be no longer than those below them.
+    # Over five counts would seldom all differ, and counts would have no more digits than those below them.
     digits = max(map(len, below[:, numeric[0]].ravel()))
     if are_distinct and (len(numbers) > 5 or min(map(len, numbers)) > digits):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""Tell totals and numeric metadata from counts. What is not certain is a question."""
+"""Tell totals and numeric metadata from counts. Where that is not certain, the error asks the user."""
 
 import math
 import re
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import bdtrc, chdtr, gammaln
 
-from topicrates.simulate.readers.names import SUMMARY, flags, wordiness
+from topicrates.simulate.readers.names import SUMMARY, flags, name_pattern, wordiness
 
 _TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sums?)|all|(row|col)_?sums?|summe|gesamt")
 _STATISTIC = re.compile(r"(?i)mean|average|median|min(imum)?|max(imum)?|s(t?d|tdev)")
@@ -21,7 +21,8 @@ _CATEGORY = re.compile(
     r"(?i)(.*[_. ])?(label|class|group|cluster|category|target|batch|sex|gender|treatment|treated"
     r"|condition|replicate|site|plot|phenotype|pop|population)"
 )
-# The chance that counts would look so regular: below the first it may be left out, below the second we ask.
+# The chance that counts would look so regular: a column may be left out below _CLEAR, and the user is
+# asked below _DOUBTFUL.
 _CLEAR, _DOUBTFUL = 1e-9, 1e-3
 _POISSON_MODE = 0.271  # for a Poisson count, the largest chance of any one value above 1
 _SCALE_GAP = 3  # by Zipf's law, a word is at most about twice as common as the next
@@ -37,7 +38,7 @@ def counted_columns(
 ) -> np.ndarray:
     """Which columns hold counts. Adds the others to `left`, with reasons. Raises ValueError if unclear.
 
-    If a fit's words are `known`, they are counted, and no other word is worth a question.
+    If a fit's words are `known`, they are counted, and nothing is asked about other words.
     """
     values = csc_array(table)
     reasons = {j: "a summary" for j, name in enumerate(names) if SUMMARY.fullmatch(name)}
@@ -94,13 +95,13 @@ def _examine(
     ends = {kept[0], kept[-1]} if kept else set()
     doubts = {kept[at]: "named unlike the others" for at in _odd_ends(names[kept])}
     outsized = _out_of_scale(sizes, kept, set(full) if n_rows > 4 else set())
-    series = {_shape(names[j]) for j in kept if j not in outsized} - {"0"} if outsized else set()
+    series = {name_pattern(names[j]) for j in kept if j not in outsized} - {"0"} if outsized else set()
     for j in outsized:
         # A deep sample or a dominant taxon is named like its neighbours: S7 beside S8, or OTU1 beside OTU2.
         # So are ids in the first of the columns V1, V2, V3.
         sign = wordiness([names[j]])
         is_plausible = sign == 2 if are_words else sign < 0 or j not in ends
-        if not (is_plausible and _shape(names[j]) in series):
+        if not (is_plausible and name_pattern(names[j]) in series):
             doubts[j] = "out of scale"
     has_zeros = np.median(filled) < n_rows
     for j in kept:
@@ -118,10 +119,6 @@ def _examine(
     return doubts
 
 
-def _shape(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
-
-
 def _style(name: str) -> tuple[bool, bool, bool]:
     """Whether a name has capitals, other letters and underscores."""
     return any(map(str.isupper, name)), any(c.isalpha() and not c.isupper() for c in name), "_" in name
@@ -133,10 +130,10 @@ def _odd_ends(names: np.ndarray) -> list[int]:
     if quarter < 2:
         return []
     middle = names[quarter:-quarter]
-    styles, is_series = set(map(_style, middle)), len(set(map(_shape, middle))) == 1
+    styles, is_series = set(map(_style, middle)), len(set(map(name_pattern, middle))) == 1
 
     def is_odd(at: int) -> bool:
-        is_unlike = _style(names[at]) not in styles or (is_series and "0" not in _shape(names[at]))
+        is_unlike = _style(names[at]) not in styles or (is_series and "0" not in name_pattern(names[at]))
         return is_unlike and names[at][:1].isalpha()  # sorted words may start with 000 or _x
 
     places = range(len(names))

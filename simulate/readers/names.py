@@ -47,7 +47,13 @@ def says(heading: str, kind: str) -> bool:
     return bool(re.fullmatch(kind, re.sub(r"[\W_]", "", heading.lower().removesuffix(": 0"))))
 
 
+def name_pattern(name: str) -> str:
+    """A name with 0 for each of its numbers, so that the members of a series such as S7 and S12 are equal."""
+    return re.sub(r"\d+", "0", name)
+
+
 def flags(names: Iterable[str], flag: str = "--ignore") -> str:
+    """The flag once for each name, quoted so that it can be pasted into a shell."""
     return " ".join(f"{flag} {shlex.quote(name)}" for name in dict.fromkeys(names))
 
 
@@ -64,7 +70,7 @@ def wordiness(names: Sequence[str]) -> int:
 
 
 def infer_rows(heading: str, labels: Sequence[str], columns: Sequence[str], are_numbered: bool) -> Rows:
-    """The way round, from one strong sign that nothing opposes, or from two that agree."""
+    """What a table's rows are, from one strong sign that nothing opposes, or from two that agree."""
     down = max(-2, min(2, wordiness(labels) + 2 * says(heading, WORD) - 2 * says(heading, DOCUMENT)))
     across = wordiness(columns)
     if are_numbered and not down and across > 0:

@@ -94,6 +94,7 @@ def read_h5ad(path: Path, options: Options) -> Documents:
 
 
 def _counts_of(layers: dict[str, Any], layer: str) -> Any:
+    """The counts in `layer`. If it has none, the error names the layers that have."""
     fault = _load(layers[layer]) if layer in layers else "there is no such layer"
     if not isinstance(fault, str):
         return fault
@@ -128,7 +129,7 @@ def _strings(node: Any) -> list[str]:
 
 
 def _genes(matrix: Any, features: list[str], kinds: list[str], cells: list[str], source: str) -> Documents:
-    """Antibodies, guides and peaks are measured on other scales, and would swamp the genes."""
+    """Only the genes: antibodies, guides and peaks are measured on other scales, and would swamp them."""
     counts, notes = as_counts(matrix), [f"Read as {source}: cells are documents, and genes are words."]
     genes, others = [j for j, kind in enumerate(kinds) if kind == _GENES], sorted(set(kinds) - {_GENES})
     if genes and others:

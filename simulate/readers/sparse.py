@@ -125,7 +125,7 @@ def read_npz(path: Path, options: Options) -> Documents:
 
 
 def _orient(matrix: Any, path: Path, options: Options, format: str) -> Documents:
-    """Rows are documents, unless the user or the vocabulary's size says otherwise. A doubt is a question."""
+    """Rows are documents, unless the user or the vocabulary's size says otherwise. Asks if in doubt."""
     rows, words = options.rows, options.vocabulary
     if not rows and words and matrix.shape.count(len(words)) == 1:
         rows = "words" if matrix.shape[0] == len(words) else "documents"

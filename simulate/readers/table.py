@@ -1,14 +1,13 @@
-"""Tables: whether one is wide, long or holds texts. What is not recognised is a question."""
+"""Tables: whether one is wide, long or holds texts. If none is recognised, the error asks the user."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from topicrates.simulate.readers.base import Documents, Options, listed, opened
+from topicrates.simulate.readers.base import Documents, Options, check_ignored_exist, first_lines, listed
 from topicrates.simulate.readers.cells import HEAD_ROWS, Grid, read_cells, split_head
 from topicrates.simulate.readers.header import split_header
 from topicrates.simulate.readers.long import long_columns, read_long
@@ -17,7 +16,7 @@ from topicrates.simulate.readers.text import read_text
 from topicrates.simulate.readers.wide import read_wide
 from topicrates.simulate.readers.words import count_words
 
-_PROSE_WORDS = 3  # in a cell, on average; a species has two
+_PROSE_WORDS = 3  # in a cell, on average; the name of a species has only two
 _FEW_COLUMNS = 12  # of numbers, such as likes and shares beside a text
 
 
@@ -40,8 +39,7 @@ def looks_like_table(head_lines: Sequence[str]) -> bool:
 
 def read_text_or_table(path: Path, options: Options) -> Documents:
     """What --format text reads: a document on each line, unless a header shows a column of texts."""
-    with opened(path, options.encoding) as stream:
-        head = list(islice(filter(str.strip, stream), HEAD_ROWS))
+    head = first_lines(path, options.encoding, HEAD_ROWS)
     spans_lines = any(line[0] == '"' and line.count('"') % 2 for line in head) and says(head[0], TEXT)
     if options.text_column or (options.skip_fields is None and (has_headings(head) or spans_lines)):
         return read_table(path, options, holds_text=True)
@@ -73,8 +71,7 @@ def read_table(path: Path, options: Options, holds_text: bool = False) -> Docume
         raise ValueError("--vocabulary, --stop-words and --min-count apply only to a table's column of texts")
     if text is None and long is None:
         return read_wide(grid, is_text, options, unmatched, notes)
-    if unmatched:
-        raise ValueError(f"--ignore names no column or row: {listed(sorted(unmatched))}")
+    check_ignored_exist(unmatched)
     return read_long(grid, long or [], notes) if text is None else _read_texts(grid, text, options, notes)
 
 
@@ -101,7 +98,7 @@ def _check_quotes(grid: Grid) -> None:
 
 
 def _text_columns(grid: Grid) -> np.ndarray:
-    """Those without numbers, and those of many names. A column of counts with gaps or NA is not one."""
+    """A mask of the columns with no numbers or with many names. Counts with gaps or NA are not text."""
     numbers = grid.count(grid.numeric)
     is_text = numbers == 0
     for j in np.flatnonzero((numbers > 0) & (2 * numbers <= len(grid.lines))).tolist():
@@ -120,6 +117,7 @@ def _find(grid: Grid, name: str, flag: str) -> int:
 
 
 def _prose_columns(grid: Grid, is_text: np.ndarray) -> list[int]:
+    """The columns whose cells are long enough to be documents, and not names."""
     found = []
     for j in np.flatnonzero(is_text).tolist():
         cells = [cell for cell in grid.column(j)[:1000] if cell] or [""]

@@ -92,7 +92,7 @@ def _has_heading(head: list[str]) -> bool:
 
 
 def _leading_fields(lines: list[str]) -> int:
-    """2 for MALLET's id, label and text between tabs, and 0 for plain text. Doubt is a question."""
+    """The fields before each text: 2 for MALLET's id and label, or else 0. Asks if there may be others."""
     if len(lines) < 2:
         return 0
     rows = [line.rstrip("\n").split("\t") for line in lines]
@@ -114,7 +114,7 @@ def _leading_fields(lines: list[str]) -> int:
 
 
 def _are_labels(firsts: Sequence[str], later: list[str]) -> bool:
-    """Whether the first fields of lines are unlike the words after them, as those of sentences are not."""
+    """Whether the lines' first fields are unlike the later words. A sentence's first word is like them."""
     distinct = set(later)
     apart = 10 * sum(distinct.issuperset(split_words(first)) for first in firsts) < len(firsts)
     if len(firsts) > 2 and later and all(map(_CODE.search, firsts[1:])):

@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from topicrates.simulate.readers.base import Documents, Options, Rows, as_counts, listed, numbered
+from topicrates.simulate.readers.base import (
+    Documents,
+    Options,
+    Rows,
+    as_counts,
+    check_ignored_exist,
+    listed,
+    numbered,
+)
 from topicrates.simulate.readers.cells import Grid
 from topicrates.simulate.readers.metadata import counted_columns
 from topicrates.simulate.readers.names import DOCUMENT, ID, WORD, infer_rows, is_number, says
@@ -17,15 +25,14 @@ _FEATURE_COUNTS = ["Chr", "Start", "End", "Strand", "Length"]
 def read_wide(
     grid: Grid, is_text: np.ndarray, options: Options, unmatched: set[str], notes: list[str]
 ) -> Documents:
-    """`unmatched` is what --ignore names besides columns and first cells."""
+    """`unmatched` holds the names of --ignore that match no heading or first cell, but may name a row."""
     is_count = ~is_text
     if list(grid.header[1:6]) == _FEATURE_COUNTS:
         is_count[1:6] = False
     is_count[0] &= not _holds_ids(grid)
     naming = _naming_columns(grid, np.flatnonzero(~is_count).tolist(), is_text)
     labels = _joined(grid, naming) if naming else pd.Series(numbered(len(grid.lines)))
-    if unknown := unmatched - set(labels):
-        raise ValueError(f"--ignore names no column or row: {listed(sorted(unknown))}")
+    check_ignored_exist(unmatched - set(labels))
     are_numbered = _runs_on(labels)
     kept = np.flatnonzero(~labels.isin(unmatched))
     grid, names, columns = grid.take(kept), labels.to_numpy(object)[kept], grid.header[is_count]
@@ -59,7 +66,7 @@ def read_wide(
 
 
 def _side_of(known: frozenset[str], names: np.ndarray, columns: np.ndarray) -> Rows | None:
-    """What the rows are, if known words head only the rows or only the columns. Numbers head anything."""
+    """What the rows are, if a fit's words name only the rows or only the columns. Numbers do not count."""
     down, across = (not all(map(is_number, known.intersection(side))) for side in (names, columns))
     return None if down == across else "words" if down else "documents"
 

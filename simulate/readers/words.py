@@ -98,6 +98,7 @@ def _stacked_products(blocks: list[csr_array], right: csr_array, most: int) -> c
 
 
 def normalize(text: str) -> str:
+    """The spelling under which words are compared: lower case, composed accents and plain apostrophes."""
     return unicodedata.normalize("NFC", text.lower().replace("’", "'").replace("\N{SOFT HYPHEN}", ""))
 
 
