@@ -23,7 +23,10 @@ from topicrates.experiments.search.space import PAPERS_CONSTANTS, SIZES, Design,
 from topicrates.experiments.search.steps import confirm, explore
 from topicrates.experiments.spec.study import load_study
 
-HEADER = "# `make searches` writes this file. It has a seed of its own, so the searches' luck is not in it.\n"
+HEADER = (
+    "# `make searches` writes this file. Its seed is not that of the searches, so a design that was chosen\n"
+    "# for an unlucky corpus is measured here on new ones.\n"
+)
 USUAL_SIZES = {
     "n_topics": (2, 6),
     "n_words": (100, 300),
@@ -69,10 +72,16 @@ def worst_cases(folder: Path) -> dict[str, Any]:
     return {
         "title": "The worst design that a search found for each estimator",
         "description": (
-            "Each estimator is fitted on its own worst design, so compare it with the oracle and not with "
-            "the others. The searches were short and on small corpora (the smallest for the slow methods), "
-            "among all models in which A is identified; many break an estimator's own assumptions. "
-            f"They also confirmed designs on which these fail: {', '.join(failing) or 'none'}."
+            "For each estimator, a search looked for the design on which its ℓ¹ error is the largest "
+            "multiple of that of oracle-weights, which is told the true weights. This study fits each "
+            "estimator to its own worst design, so compare it with oracle-weights and not with the other "
+            "estimators. The searches were short and used small corpora, the smallest for the slow "
+            "methods. They covered all models in which the topics are identified, and many of those break "
+            "an estimator's own assumptions. Two more searches kept Topic-SCORE inside the paper's "
+            "assumptions. The claim is about the second of them, which compared its error with "
+            "K√(2Kp/(πNn)), the value that our lower bound approaches in large corpora. The searches also "
+            "found designs on which these estimators give no answer: "
+            f"{', '.join(failing) or 'none'}."
         ),
         "order": 60,
         "seed": 2,
@@ -81,14 +90,14 @@ def worst_cases(folder: Path) -> dict[str, Any]:
         "comparisons": [
             {
                 "name": "worst",
-                "title": "ℓ¹ error on the worst design, over that with W known",
+                "title": "ℓ¹ error on the worst design, as a multiple of the error with the weights known",
                 "panels": [{"title": "Each estimator on its own worst design", "against": "estimator"}],
             }
         ],
         "claims": [
             {
                 "name": "constant",
-                "title": "Is Topic-SCORE within twice the sharp lower bound on the whole class?",
+                "title": "In the paper's models, is Topic-SCORE's error always within twice the lower bound?",
                 "origin": "ours",
                 "estimator": own[-1]["label"],
                 "metric": f"l1 / ({SHARP})",
@@ -147,11 +156,14 @@ def beta_search(folder: Path) -> dict[str, Any]:
         "figure": "steepest",
     }
     return {
-        "title": "The family whose error grows fastest as β falls",
+        "title": "A search for the models on which a weak signal costs most",
         "description": (
-            "A search among 120 families with anchor words, inside the paper's assumptions, for the one on "
-            "which Topic-SCORE's error grows most. The conjecture says that some family makes every "
-            "estimator's grow as 1/β."
+            "The signal β measures how far the topics differ. The paper conjectures that on the hardest "
+            "models, every estimator's error grows as 1/β when β falls. We searched 120 families of "
+            "models, all with anchor words and inside the paper's assumptions, for the one on which "
+            "Topic-SCORE's ℓ¹ error grows most as β falls from 0.4 to 0.05. This study measures that "
+            "growth on new corpora, beside the growth of our proven lower bound at the same sizes. Slower "
+            "growth does not refute the conjecture, since a harder family may lie outside the search."
         ),
         "order": 61,
         "seed": 2,
