@@ -1,6 +1,7 @@
 """The word co-occurrence matrix, as an operator and as a dense array."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from scipy.linalg import get_blas_funcs
@@ -11,9 +12,10 @@ from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.gram import gram_product
 
+LOW_RANK = "the co-occurrence matrix has only {} positive eigenvalues"
 BLAS_SPEEDUP = 25  # of a dense product over scattered updates, per entry
 DOCS_PER_BLOCK = 512
-TILE = 32
+TILE = 32  # the side of the squares in which a matrix is mirrored, so that both stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +33,8 @@ class Pairs:
     @classmethod
     def of(cls, corpus: Corpus, min_length: int = 2) -> "Pairs":
         """Over the documents of at least `min_length` words."""
-        lengths = corpus.lengths
-        is_used = lengths >= min_length
-        if not is_used.any():
-            raise ValueError(f"this method needs documents of at least {min_length} words")
-        scale = is_used / np.where(is_used, is_used.sum() * lengths * (lengths - 1), 1)
-        sums = corpus.counts.T @ np.column_stack([scale, scale * (lengths - 1)])
+        scale = tuple_scale(corpus, 2, min_length)
+        sums = corpus.counts.T @ np.column_stack([scale, scale * (corpus.lengths - 1)])
         return cls(corpus.counts, scale, sums[:, 0], sums[:, 1])
 
     def __matmul__(self, block: Floats) -> Floats:
@@ -50,11 +48,30 @@ class Pairs:
         return matrix
 
 
+def long_documents(corpus: Corpus, min_length: int) -> Numbers:
+    """A mask of the documents of at least `min_length` words, of which there must be one."""
+    is_long = corpus.lengths >= min_length
+    if not is_long.any():
+        raise ValueError(f"this method needs documents of at least {min_length} words")
+    return is_long
+
+
+def tuple_scale(corpus: Corpus, order: int, min_length: int) -> Floats:
+    """Each document's weight in a mean over documents and their ordered tuples of `order` distinct tokens.
+
+    Documents of under `min_length` words get 0.
+    """
+    is_used = long_documents(corpus, min_length)
+    n_tuples = prod((corpus.lengths - taken for taken in range(order)), start=is_used.sum())
+    return is_used / np.where(is_used, n_tuples, 1)
+
+
 def upper_grams(counts: csr_array, weights: Numbers) -> Numbers:
     """For each row w of `weights`, the upper triangle of X' diag(w) X, in the precision of `weights`."""
     n_words = counts.shape[1]
     grams = np.zeros((len(weights), n_words, n_words), weights.dtype)
-    n_distinct = 1 if np.all(weights == weights[0]) else len(weights)  # one, for documents of one length
+    # With documents of one length, the rows of `weights` are equal, and one product serves for all.
+    n_distinct = 1 if np.all(weights == weights[0]) else len(weights)
     is_dense = BLAS_SPEEDUP * np.mean(np.diff(counts.indptr) ** 2.0) > n_words**2
     (_add_by_blocks if is_dense else _add_by_entries)(counts, weights[:n_distinct], grams)
     grams[n_distinct:] = grams[0]
@@ -91,7 +108,8 @@ def _add_rows(
     for j in range(grams.shape[1]):
         for place in range(word_starts[j], word_starts[j + 1]):
             i = docs[place]
-            start, stop = np.uint32(cursors[i]), np.uint32(indptr[i + 1])  # indices are sorted: j is next
+            # A document's words are sorted, so its cursor is at word j.
+            start, stop = np.uint32(cursors[i]), np.uint32(indptr[i + 1])
             cursors[i] += 1
             for m in range(len(weights)):
                 scale = weights[m, i] * data[start]

@@ -14,8 +14,8 @@ from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.rivals.resampling import percentile_intervals
 
 THINNING = 10  # sweeps between samples; also tomotopy's interval between updates of the prior
-FIRST_WINDOW = 10  # samples
-GROWTH = 1.5
+FIRST_WINDOW = 10  # samples in the first window
+GROWTH = 1.5  # each window is this many times as long as the one before
 N_DRAWS = 200  # from the posterior, for credible intervals
 
 
@@ -23,9 +23,8 @@ N_DRAWS = 200  # from the posterior, for credible intervals
 class GibbsLDA(TopicModel):
     """LDA by collapsed Gibbs sampling (Griffiths and Steyvers 2004), with tomotopy on one worker.
 
-    The chain runs in windows of growing length, until the mean log-likelihood of a window differs from
-    the one before by less than its standard deviation within the window. Departures: the topics are
-    the mean over the last window, not one sample, and `transform` uses `weight_method`.
+    The chain runs in windows of growing length. It stops when a window's mean log-likelihood differs from
+    that of the window before by no more than its standard deviation within the window.
     A seed gives the same topics on the same build of tomotopy and kind of processor.
 
     Parameters
@@ -33,7 +32,7 @@ class GibbsLDA(TopicModel):
     doc_topic_prior, topic_word_prior : the Dirichlet parameters; None means 1 / K, as in `LDA`.
         tomotopy's own topic prior, 0.01, mixes slowly and is less accurate unless topics are very sparse.
     learn_prior : whether tomotopy re-estimates `doc_topic_prior`, one value a topic, as it samples.
-        Off, unlike in tomotopy: when topics are alike, the estimate grows without settling.
+        tomotopy does by default, but when topics are alike the estimate grows without settling.
     max_steps : the limit on sweeps over the tokens.
 
     Attributes
@@ -41,6 +40,12 @@ class GibbsLDA(TopicModel):
     converged_ : whether the log-likelihood levelled off.
     n_iter_ : the sweeps taken.
     seed_ : the chain's seed, with which `topic_intervals` repeats it.
+
+    Departures
+    ----------
+    - The topics are the mean over the last window, not one sample.
+    - The priors are not learnt, unless `learn_prior` is set.
+    - `transform` uses `weight_method`, not the posterior.
     """
 
     doc_topic_prior: float | None = None
@@ -59,8 +64,8 @@ class GibbsLDA(TopicModel):
     def topic_intervals(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
         """K x p equal-tailed credible intervals. X is the corpus that was fitted.
 
-        The fit's chain is repeated and continued. Given the tokens' topics, each topic is Dirichlet, and is
-        drawn from that law: its mean alone varies too little. No lower bound is exactly 0.
+        The fit's chain is repeated and continued. Given the tokens' topics, each topic has a Dirichlet law.
+        We draw from that law, because its mean alone would vary too little. No lower bound is exactly 0.
         """
         counts, rng = self._for_topic_intervals(X, level)
         corpus = Corpus.of(counts)

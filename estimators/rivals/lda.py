@@ -15,10 +15,6 @@ from topicrates.estimators.numerics.likelihood import accelerate_em
 class LDA(TopicModel):
     """Latent Dirichlet allocation (Blei, Ng and Jordan 2003) by scikit-learn's batch variational EM.
 
-    Departures: scikit-learn stops after ten passes, far from convergence. Here its pass is extrapolated
-    by SQUAREM, which keeps the fixed points, and repeated until the topics stop moving.
-    The priors are not learnt, and `transform` uses `weight_method`, not the posterior.
-
     Parameters
     ----------
     doc_topic_prior, topic_word_prior : the Dirichlet parameters, the second at most 1; None means 1 / K.
@@ -29,6 +25,13 @@ class LDA(TopicModel):
     ----------
     converged_ : whether `tolerance` was met.
     n_iter_ : the passes taken.
+
+    Departures
+    ----------
+    - scikit-learn stops after ten passes, far from convergence. Here its pass is repeated until the topics
+      stop moving, and is extrapolated by SQUAREM, which keeps the fixed points.
+    - The priors are not learnt.
+    - `transform` uses `weight_method`, not the posterior.
     """
 
     doc_topic_prior: float | None = None

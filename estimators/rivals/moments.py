@@ -165,20 +165,21 @@ class MomentMethod(TopicModel):
 class ObservableOperator(MomentMethod):
     """Topics as the eigenvectors of (U' Triples(eta) U) (U' Pairs U)^(-1), for a random eta = U theta.
 
-    The method of Anandkumar et al. (2012), as in Liu's "An Introduction to Spectral Learning" (2013).
-    It assumes linearly independent topics, and one topic per document or Dirichlet weights. K <= 100.
+    This is the method of Anandkumar et al. (2012), as in Liu's "An Introduction to Spectral Learning" (2013).
+    Pairs and Triples are the laws of two and three tokens of a document, and U holds K eigenvectors of Pairs.
 
     Parameters
     ----------
-    alpha0 : the sum of the Dirichlet parameters; 0 for one topic per document.
+    alpha0 : the sum of the weights' Dirichlet parameters; 0 for one topic per document.
     n_directions : how many theta to draw. The one whose closest eigenvalues lie farthest apart is kept.
 
     Departures
     ----------
-    The source draws one theta (`n_directions=1`), and states the method for alpha0 = 0; otherwise both
-    moments get the corrections of spectral LDA. They average over all tuples of distinct tokens, in
-    documents of at least three words. U belongs to the algebraically largest eigenvalues, which makes
-    the operator similar to a symmetric matrix, with a real spectrum. Negative entries are set to 0.
+    - The source draws one theta, which is `n_directions=1`.
+    - The source has alpha0 = 0. For other values, both moments get the corrections of spectral LDA.
+    - The moments average over all tuples of distinct tokens, in documents of at least three words.
+    - U belongs to the algebraically largest eigenvalues. The operator is then similar to a symmetric
+      matrix, so its spectrum is real.
     """
 
     n_directions: int = 100
@@ -203,15 +204,16 @@ class ObservableOperator(MomentMethod):
 class TensorPower(MomentMethod):
     """Whitening, then the robust tensor power method with deflation (Anandkumar et al. 2014).
 
-    It assumes linearly independent topics, and one topic per document or Dirichlet weights. K <= 100.
+    1. Go to a basis in which the second moment of a document's tokens is the identity.
+    2. From many random starts, iterate v -> T(., v, v) with the third moment T, and keep the best end.
+    3. That end gives a topic. Subtract its term from T, and repeat step 2 for the next topic.
 
     Parameters
     ----------
-    alpha0 : the sum of the Dirichlet parameters; 0 for one topic per document.
+    alpha0 : the sum of the weights' Dirichlet parameters; 0 for one topic per document.
     n_starts : random starts for each topic; None for 10 + 5K.
-    max_steps : power steps from each start, and again from the best of them.
-    tolerance : the steps end early once no coordinate moves by more than this. The starts are
-        followed in float32, and to 1e-4 at most; the best of them goes on in float64.
+    max_steps : the limit on power steps from each start, and again from the best of them.
+    tolerance : the steps end once no coordinate moves by more than this.
 
     Attributes
     ----------
@@ -221,8 +223,9 @@ class TensorPower(MomentMethod):
 
     Departures
     ----------
-    The moments average over all tuples of distinct tokens, in documents of at least three words.
-    The source takes a fixed number of steps. Negative entries are set to 0.
+    - The moments average over all tuples of distinct tokens, in documents of at least three words.
+    - The steps end on a tolerance, where the source takes a fixed number.
+    - The starts are followed in float32, to a tolerance of 1e-4 or more. The best goes on in float64.
     """
 
     n_starts: int | None = None

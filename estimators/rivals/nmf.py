@@ -6,13 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from topicrates.estimators.base import (
-    TopicModel,
-    check_choice,
-    check_number,
-    check_whole,
-    draw_seed,
-)
+from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole, draw_seed
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats
 
@@ -21,19 +15,23 @@ from topicrates.estimators.numerics.arrays import Floats
 class NMF(TopicModel):
     """Non-negative matrix factorisation in KL divergence, by scikit-learn's multiplicative updates.
 
-    The updates are Lee and Seung's (2001), and the objective is pLSI's. Departures: the tolerance and
-    the limit on steps are far stricter than scikit-learn's, and each factor is rescaled to a topic.
+    The updates are Lee and Seung's (2001), and the objective is pLSI's.
 
     Parameters
     ----------
     init : scikit-learn's start, "nndsvda", "nndsvdar" or "random".
-    tolerance : stops when ten updates lower the error by under this share of the start's error.
+    tolerance : the fit stops when ten updates lower the error by under this share of the start's error.
     max_steps : the limit on updates.
 
     Attributes
     ----------
     converged_ : whether `tolerance` was met before the limit.
     n_iter_ : the updates taken.
+
+    Departures
+    ----------
+    - The tolerance is far smaller than scikit-learn's, and the limit on steps far larger.
+    - Each factor is rescaled to sum to one, which makes it a topic.
     """
 
     init: str = "nndsvda"

@@ -7,10 +7,7 @@ import numpy as np
 from topicrates.estimators.base import TopicModel, check_choice, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, clip_to_simplex
-from topicrates.estimators.numerics.likelihood import (
-    maximise_jointly,
-    softened,
-)
+from topicrates.estimators.numerics.likelihood import maximise_jointly, softened
 from topicrates.estimators.topic_score.estimator import TopicScore
 
 STARTS = ("random", "topic-score")
@@ -20,9 +17,7 @@ STARTS = ("random", "topic-score")
 class PLSI(TopicModel):
     """pLSI (Hofmann 1999): maximum likelihood in topics and weights, by accelerated EM.
 
-    Departures: EM is extrapolated by SQUAREM, and is not tempered. It finds a local maximum from one start.
-    A step costs O(K) for each non-zero count, and a fit takes hundreds to thousands of steps, so the
-    practical size is about 1e7 tokens.
+    EM climbs from one start to a local maximum.
 
     Parameters
     ----------
@@ -34,6 +29,11 @@ class PLSI(TopicModel):
     ----------
     converged_ : whether `tolerance` was met.
     n_iter_ : the EM steps taken.
+
+    Departures
+    ----------
+    - EM is extrapolated by SQUAREM (Varadhan and Roland 2008).
+    - EM is not tempered.
     """
 
     init: str = "random"

@@ -12,17 +12,21 @@ from topicrates.estimators.numerics.gram import scaled_gram
 
 MOST_SIDE = 5000  # biwhitening needs every eigenvalue of a dense square matrix of the shorter side
 MOST_SCALINGS = 200
-FEWEST_DOCS = 10  # of a word that either method sees
+FEWEST_DOCS = 10  # both methods leave out a word that occurs in fewer documents
 
 
 def biwhitened_rank(corpus: Corpus, is_adaptive: bool = True) -> int:
     """The eigenvalues above Marchenko and Pastur's edge after biwhitening (Landa, Zhang and Kluger 2022).
 
-    Rows and columns are scaled until the estimated variances average 1 in each. They are the counts X, as for
-    Poisson's law; or, if `is_adaptive`, a ((1 - b) X + b X^2), where a matches the median eigenvalue to the
-    law's, and b brings the spectrum nearest to the law in Kolmogorov's distance. Departures: b is one of 0,
-    0.1, ..., 1. Sparse counts may have no exact scaling, so words of under 10 documents are left out, and the
-    scaling stops after 200 steps.
+    Rows and columns are scaled until the estimated variances average 1 in each. The variances are the counts
+    X, as under Poisson's law. If `is_adaptive`, they are a ((1 - b) X + b X^2): a matches the median
+    eigenvalue to the law's, and b brings the spectrum nearest to the law in Kolmogorov's distance.
+
+    Departures
+    ----------
+    - b is one of 0, 0.1, ..., 1.
+    - Sparse counts may have no exact scaling, so words of under 10 documents are left out, and the scaling
+      stops after 200 steps.
     """
     corpus = _widespread(corpus)
     counts = (corpus.counts if corpus.n_docs >= corpus.n_words else corpus.counts.T).astype(float).tocsr()
@@ -77,7 +81,10 @@ def split_rank(
 
     The vectors are those of the other tokens' Laplacian. The count ends before the first whose
     z score, averaged over the splits, is not significant. The defaults are those of the authors' package.
-    Departure: words of under 10 documents are left out in place of regularising, which hides rare anchors.
+
+    Departures
+    ----------
+    - Words of under 10 documents are left out. The authors regularise instead, which hides rare anchors.
     """
     counts = _widespread(corpus).counts
     most = min(most, *counts.shape)

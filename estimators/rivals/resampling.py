@@ -32,6 +32,7 @@ def plain_topic_score(counts: csr_array, n_topics: int, rng: np.random.Generator
 
 def percentile_intervals(draws: np.ndarray, level: float) -> tuple[Floats, Floats]:
     """Equal-tailed bounds along the first axis."""
-    # Weibull's positions hold a further draw with the probability `level`; the default ones fall short.
+    # With Weibull's positions the bounds hold a further draw with probability `level`. NumPy's default
+    # positions would give narrower bounds.
     low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
     return low.astype(float), high.astype(float)

@@ -9,7 +9,7 @@ from topicrates.estimators.base import TopicModel, check_choice
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats
 from topicrates.estimators.numerics.simplex import successive_projection
-from topicrates.estimators.rivals.lsi import project_documents
+from topicrates.estimators.rivals.documents import project_documents
 
 ELLIPSOID_TOLERANCE = 1e-6  # on squared norms, which are 1 on the boundary
 MAX_ROUNDS = 200
@@ -20,21 +20,25 @@ STEPS_PER_ROUND = 1000
 class SPOC(TopicModel):
     """SPOC (Klopp, Panov, Sigalla and Tsybakov). It needs a pure document for each topic, not anchor words.
 
-    With frequencies near U Sigma V' of rank K, SPA picks K rows H of U, and the topics are H Sigma V'.
-    Each topic is thus one projected document, whose error falls with N but hardly with n.
-
-    Departures: negative entries of the topics are set to 0; `transform` uses `weight_method` rather than
-    U H^(-1), which covers only the fitted documents; K must be given.
+    1. Take the rank-K SVD U Sigma V' of the documents' frequencies.
+    2. Pick K rows H of U by successive projection. They stand for the pure documents.
+    3. The topics are H Sigma V', so each is one document projected on the singular vectors.
 
     Parameters
     ----------
-    precondition : first map the smallest centred ellipsoid around the rows of U to a ball
+    precondition : whether step 2 first maps the smallest centred ellipsoid around the rows of U to a ball
         (Gillis and Vavasis 2015).
 
     Attributes
     ----------
     pure_documents_ : the row of the counts chosen for each topic.
     converged_ : False only if the ellipsoid missed its tolerance.
+
+    Departures
+    ----------
+    - Preconditioning is on by default.
+    - `transform` uses `weight_method`, because the paper's U H^(-1) covers only the fitted documents.
+    - K must be given, and is not estimated.
     """
 
     precondition: bool = True

@@ -11,7 +11,7 @@ from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, clip_to_simplex
 from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.simplex import barycentric
-from topicrates.estimators.rivals.cooccurrence import Pairs
+from topicrates.estimators.rivals.cooccurrence import LOW_RANK, Pairs
 from topicrates.estimators.topic_score.vertex_hunting import VERTEX_HUNTERS, VertexHunter
 
 MIN_SHARE = 0.1  # of the words, kept whatever the threshold
@@ -22,20 +22,27 @@ EIGEN_TOLERANCE = 1e-8  # rare words divide by small entries of the first vector
 class ThresholdedTopicScore(TopicModel):
     """Thresholded Topic-SCORE (Tran, Liu and Donnat). Words under a threshold get 0 in every topic.
 
-    Departures: the authors' D D' - (n/N) diag(h) is for one length N. We use `Pairs`, a multiple of it
-    that is also unbiased for unequal lengths, and leave out one-word documents; the threshold takes the
-    median length. The eigenvalues are the algebraically largest, where the authors' code can take a
-    negative one. p counts the words seen. K must be given.
+    1. Keep the words whose mean frequency exceeds alpha sqrt(log(max(p, n)) / (n N)), and in any case the
+       most frequent tenth.
+    2. Take K eigenvectors of those words' co-occurrence matrix, without normalising by frequency.
+    3. Go on as Topic-SCORE does: divide by the first vector, hunt for vertices, and read off the topics.
 
     Parameters
     ----------
-    alpha : words are kept if their mean frequency exceeds alpha sqrt(log(max(p, n)) / (n N)), and so is the
-        most frequent tenth. The default is that of the authors' experiments.
+    alpha : the threshold's constant. The default is that of the authors' experiments.
     vertex_hunter : a key of `VERTEX_HUNTERS`.
 
     Attributes
     ----------
     kept_words_ : the columns of the counts that passed the threshold.
+
+    Departures
+    ----------
+    - The authors' matrix D D' - (n/N) diag(h) is for documents of one length N. We use `Pairs`, which is
+      then a multiple of it, and is also unbiased for unequal lengths. One-word documents are left out.
+    - In the threshold, N is the median length and p counts the words seen.
+    - The eigenvalues are the algebraically largest. The authors' code can take a negative one.
+    - K must be given, and is not estimated.
     """
 
     alpha: float = 0.005
@@ -82,7 +89,7 @@ def score_topics(
 ) -> Floats:
     """K x p topics, each up to a factor, from products with the co-occurrence matrix."""
     values, xi = top_eigenpairs(pairs, len(frequencies), n_topics, rng, frequencies[:, None], EIGEN_TOLERANCE)
-    check_rank(values, "the co-occurrence matrix has only {} positive eigenvalues")
+    check_rank(values, LOW_RANK)
     mass = np.abs(xi[:, :1])
     if not mass.min() > EIGEN_TOLERANCE * mass.max():
         raise ValueError(

@@ -12,27 +12,31 @@ from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.eigen import check_rank, top_eigenpairs
 from topicrates.estimators.numerics.gram import gram_product
+from topicrates.estimators.rivals.documents import nearest_centres
 
 EIGEN_TOLERANCE = 1e-3  # the projection only starts Lloyd's algorithm
-MIN_CATCHWORD_MASS = 0.005  # over K
+MIN_CATCHWORD_MASS = 0.005  # divided by K; catchwords with no more frequency than that are not used
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ThresholdedSVD(TopicModel):
     """TSVD (Bansal, Bhattacharyya and Kannan 2014), with the rules and constants of the authors' code.
 
-    It assumes a dominant topic in each document, catchwords, and nearly pure documents for each topic.
-    A topic is a mean of documents, so it stays biased unless `pure_fraction` w0 n / 2 of them are pure.
+    1. Keep a word in a document only where its count reaches the word's threshold.
+    2. Cluster the thresholded documents: by k-means on their rank-K projections, then by Lloyd's algorithm.
+    3. Find each cluster's catchwords, which are the words more frequent there than in any other cluster.
+    4. Take as the topic the mean of the documents that are richest in those catchwords.
 
     Parameters
     ----------
     min_share : w0, the least share of documents that a topic dominates; None for 1/K.
-    tie_fraction : eps. A word's threshold falls while 3 eps w0 n documents or more lie exactly on it.
+    tie_fraction : eps. A word's threshold starts at its (w0 n / 2)-th largest count, and falls while
+        3 eps w0 n documents or more lie exactly on it.
     rank_fraction : eps0. A word's level in a cluster is its (eps0 w0 n / 2)-th largest frequency there.
     catchword_ratio : gamma. A catchword's level exceeds gamma times its level in every other cluster.
-    pure_fraction : eps3. A topic is the mean of the eps3 w0 n / 2 documents richest in its catchwords,
-        or of its whole cluster if their frequency is at most 0.005/K.
-    max_steps : of Lloyd's algorithm on the unprojected documents.
+    pure_fraction : eps3. Step 4 averages eps3 w0 n / 2 documents, so a topic is biased unless that many are
+        pure. It averages the whole cluster if the catchwords' total frequency is at most 0.005/K.
+    max_steps : the limit on steps of Lloyd's algorithm.
 
     Attributes
     ----------
@@ -41,8 +45,9 @@ class ThresholdedSVD(TopicModel):
 
     Departures
     ----------
-    Ranks are at least 1. Among documents equally rich in catchwords, the topic's own cluster goes first.
-    As in the authors' code, and unlike the paper, a count equal to its threshold is kept.
+    - A rank that would round down to 0 is 1.
+    - Among documents equally rich in catchwords, those of the topic's own cluster go first.
+    - A count equal to its threshold is kept, as in the authors' code but not in the paper.
     """
 
     min_share: float | None = None
@@ -93,7 +98,7 @@ class ThresholdedSVD(TopicModel):
 
 
 def threshold(frequencies: csr_array, length: int, rank: int, max_ties: float) -> csr_array:
-    """B: the root of a word's threshold wherever its count, rescaled to `length` words, reaches it."""
+    """The square root of a word's threshold wherever its count, rescaled to `length` words, reaches it."""
     # The margin sends exact halves up, whichever way the division rounded.
     rounded = _with_data(frequencies, np.floor(frequencies.data * length + (0.5 + 1e-9)))
     by_word = rounded.tocsc()
@@ -107,7 +112,10 @@ def threshold(frequencies: csr_array, length: int, rank: int, max_ties: float) -
 
 
 def word_threshold(counts: Floats, rank: int, max_ties: float) -> float:
-    """Of positive counts, the largest from the `rank`-th down with under `max_ties` ties, else the least."""
+    """The largest of a word's positive counts that `rank` documents reach and under `max_ties` equal.
+
+    If no count does both, it is the smallest.
+    """
     if counts.size <= rank:
         return counts.min() if counts.size else 1.0
     values, ties = np.unique(counts, return_counts=True)
@@ -133,14 +141,13 @@ def lloyd(points: csr_array, labels: Ints, count: int, max_steps: int) -> tuple[
     indicators = np.eye(count)
     sums = points.T @ indicators[labels]
     for _ in range(max_steps):
-        centres = sums / _cluster_sizes(labels, count)
-        nearest = (points @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)
+        nearest = nearest_centres(points, sums / _cluster_sizes(labels, count))
         moved = np.flatnonzero(nearest != labels)
         if not moved.size:
             return labels, True
         sums += points[moved].T @ (indicators[nearest[moved]] - indicators[labels[moved]])
         labels = nearest
-    _cluster_sizes(labels, count)
+    _cluster_sizes(labels, count)  # the last step too may have emptied a cluster
     return labels, False
 
 

@@ -9,6 +9,7 @@ from topicrates.estimators.base import TopicModel, check_number, check_whole
 from topicrates.estimators.corpus import Corpus
 from topicrates.estimators.extras import require_extra
 from topicrates.estimators.numerics.arrays import Floats
+from topicrates.estimators.rivals.cooccurrence import long_documents
 
 DECIMALS = 9
 
@@ -17,10 +18,20 @@ DECIMALS = 9
 class AnchorTopics(TopicModel):
     """Anchor words with on-the-fly rectification (Lee et al. 2021), by the optional anchortopics package.
 
-    `tolerance` and `max_steps` say when rectification stops. `anchors_` holds each topic's anchor word.
+    Parameters
+    ----------
+    tolerance, max_steps : when rectification stops.
 
-    Departures. Up to 150 rounds, where the package stops at 20. Its eigensolver takes no seed, so topics
-    are rounded to nine decimals, which hides the rounding error by which its runs differ.
+    Attributes
+    ----------
+    anchors_ : the anchor word of each topic.
+    converged_ : whether rectification met `tolerance`.
+
+    Departures
+    ----------
+    - Rectification takes up to 150 rounds, where the package stops at 20.
+    - The package's eigensolver takes no seed, so its runs differ by rounding error. The topics are rounded
+      to nine decimals to hide that.
     """
 
     tolerance: float = 1e-4
@@ -33,8 +44,7 @@ class AnchorTopics(TopicModel):
         require_extra("anchortopics", "anchortopics")
 
     def _fit_topics(self, corpus: Corpus, rng: np.random.Generator) -> Floats:
-        if corpus.lengths.max() < 2:
-            raise ValueError("this method needs documents of at least 2 words")
+        long_documents(corpus, 2)  # refuses a corpus with no pair of tokens
         if self.n_topics >= corpus.n_words:
             raise ValueError(f"anchortopics needs more words than topics, but there are {corpus.n_words}")
         package = require_extra("anchortopics", "anchortopics")

@@ -21,11 +21,18 @@ WORDS_PER_BLOCK = 32  # so that a block of profiles stays in cache
 class AnchorWords(TopicModel):
     """Anchor words (Arora et al. 2013), by default after rectification (Lee, Bindel and Mimno 2015).
 
+    1. Rectify the co-occurrence matrix: make it non-negative, positive semidefinite and of rank K.
+    2. Rescale each word's row to sum to one, which gives its profile.
+    3. Choose as anchors K words whose profiles are extreme, each time the farthest from those so far.
+    4. Write each profile as a mixture of the anchors'. The shares are P(topic | word), and Bayes' rule
+       turns them into topics.
+
     Parameters
     ----------
-    recovery : "l2" or "kl", the loss under which each word's profile is fitted by those of the anchors.
-    rectify : whether to rectify the co-occurrence matrix first.
-    min_docs : an anchor must be in this many documents, or half as many as the word of rank 10 K if fewer.
+    recovery : "l2" or "kl", the loss of step 4.
+    rectify : whether to take step 1.
+    min_docs : an anchor must occur in this many documents. In a small corpus the cut falls to half the
+        documents of the word of rank 10 K.
     tolerance, max_steps : when rectification stops.
 
     Attributes
@@ -33,15 +40,13 @@ class AnchorWords(TopicModel):
     anchors_ : the anchor word of each topic.
     converged_ : whether rectification and KL recovery, where used, met their tolerances.
 
-    Notes
-    -----
-    Only rectified L2 recovery takes more than 10,000 words: the others visit all p x p entries.
-
-    Departures. The anchor search uses exact distances, with no random projection, and like the authors'
-    code makes no second pass. L2 recovery is solved exactly and KL recovery by Newton's method, in place
-    of exponentiated gradient. Rectification keeps the cut on candidates, updates its eigenpairs by one
-    Nystrom step a round, has momentum, may stop before 150 rounds, and ends on the rank-K matrix, not the
-    clipped one.
+    Departures
+    ----------
+    - Step 3 uses exact distances, with no random projection. Like the authors' code, it makes no second pass.
+    - `min_docs` falls for small corpora, and applies after rectification too.
+    - L2 recovery is solved exactly and KL recovery by Newton's method, in place of exponentiated gradient.
+    - Rectification stores only a p x K factor, updates it by one Nystrom step a round, has momentum, and
+      clips in float32. It may stop before 150 rounds, and ends on the rank-K matrix, not the clipped one.
     """
 
     recovery: str = "l2"

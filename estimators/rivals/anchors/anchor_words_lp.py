@@ -21,25 +21,28 @@ MAX_WORDS = 500
 class AnchorWordsLP(TopicModel):
     """Anchor words by linear programming (Arora, Ge and Moitra 2012), for at most 500 words.
 
-    An anchor is a loner: its profile is far, in l1, from the convex hull of those that are not its
-    neighbours. Each such distance is a dense p x p linear program, and a fit of 500 words takes seconds.
+    1. Rescale each word's row of the co-occurrence matrix to sum to one, which gives its profile.
+    2. Choose K loners as anchors. A loner's profile is far, in l1, from the convex hull of the profiles that
+       are not its neighbours. Each such distance is a linear program.
+    3. Solve for the topics, by inverting the anchors' block of the matrix.
 
     Parameters
     ----------
     radius : two words are neighbours if their distance is within this multiple of their summed noise,
         and within half the distance from either to its farthest word.
-    min_docs : an anchor must be in this many documents, or half as many as the word of rank 10 K if fewer.
+    min_docs : as in `AnchorWords`.
 
     Attributes
     ----------
     anchors_ : the anchor word of each topic.
 
-    Notes
-    -----
-    Departures. The paper sets its radius and threshold from constants of the unknown truth. Here a word's
-    noise is the l1 residual of its profile from rank K, and the anchors are the K words, no two of them
-    neighbours, whose distances most exceed their noise. Co-occurrence uses all pairs of tokens, not two
-    halves of each document. The cut on candidates is that of the 2013 algorithm. Negatives are clipped.
+    Departures
+    ----------
+    - The paper sets its radius and threshold from constants of the unknown truth. Here a word's noise is the
+      l1 residual of its profile from rank K. The anchors are the K words, no two of them neighbours, whose
+      distances most exceed their noise.
+    - Co-occurrence uses all pairs of tokens, not two halves of each document.
+    - `min_docs` comes from the 2013 algorithm.
     """
 
     radius: float = 2.0
@@ -117,7 +120,10 @@ def _least_squares_bound(point: Floats, others: Floats) -> float:
 
 
 def invert_anchors(matrix: Floats, anchors: Ints) -> Floats:
-    """K x p topics. The anchors' rows are D R A' and their block is D R D, with D diagonal."""
+    """K x p topics A'. With R = W W' / n, the anchors' rows are D R A' and their block is D R D.
+
+    D is diagonal, and holds each anchor's probability in its topic. The rows' sums, D R 1, give it away.
+    """
     rows = matrix[anchors]
     block = rows[:, anchors]
     if not np.linalg.cond(block) < 1 / FLAT:

@@ -29,6 +29,6 @@ def _fit_rows(targets: Floats, corners: Floats, is_covered: Numbers, shares: Flo
                 packed[k, j] = corners[k, support[j]]
         if used:
             target[:used] /= target[:used].sum()
-            # No steps of EM, which crawls because the anchors' profiles are much alike.
+            # Newton's method starts at once: EM would crawl, because the anchors' profiles are much alike.
             converged &= maximise_mixture(packed, target[:used], shares[row], 0)
     return converged

@@ -13,11 +13,11 @@ from topicrates.estimators.rivals.anchors.rectification import Rectified
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """`points` has the inner products of the profiles, perhaps in fewer coordinates. `rows` has all p."""
+    """The profiles in two forms: one that is cheap to search, and one in full for the words asked for."""
 
-    points: Floats
+    points: Floats  # with the profiles' inner products, in only K coordinates after rectification
     masses: Floats  # the row sums; 0 for a word with no profile
-    rows: Callable[[Ints], Floats]
+    rows: Callable[[Ints], Floats]  # from some words to their profiles, each with all p entries
 
     @classmethod
     def of_matrix(cls, matrix: Floats) -> "Profiles":

@@ -17,11 +17,13 @@ from topicrates.estimators.numerics.arrays import Floats, Ints, Numbers
 from topicrates.estimators.numerics.compiling import compiled
 from topicrates.estimators.numerics.eigen import Operator, check_rank, top_eigenpairs
 from topicrates.estimators.numerics.simd import WIDTH, aligned_zeros, load, padded, spread, store
+from topicrates.estimators.rivals.cooccurrence import LOW_RANK
 
-EIGEN_TOLERANCE = 1e-3  # far below the sampling error; without noise the Krylov space ends up exact
-FRICTION = 10  # about 50 rounds then do for 150 plain ones; Nesterov's 3 would overshoot their limit
-LOW_RANK = "the co-occurrence matrix has only {} positive eigenvalues"
-HALF = 4 * WIDTH
+EIGEN_TOLERANCE = 1e-3  # far below the sampling error; a noiseless matrix of rank K comes out exact anyway
+# Round t has the momentum t / (t + FRICTION). About 50 such rounds get as far as 150 plain ones, and
+# Nesterov's value, 3, would overshoot the plain rounds' limit.
+FRICTION = 10
+HALF = 4 * WIDTH  # of a panel
 PANEL = 2 * HALF  # words whose vectors stay in the nearest cache while all rows pass
 
 
@@ -51,9 +53,9 @@ def rectify(
     old_values, old_vectors = values, vectors
     for step in range(max_steps):
         sums = np.ones(size) @ vectors
-        shift = float(1 - values @ sums**2) / size**2
+        shift = float(1 - values @ sums**2) / size**2  # added to every entry, it makes their sum one
         image, correction = vectors * values, shift * sums + clipping_product(values, vectors, shift)
-        # The projections descend the distance to the constraints. Momentum shortens their long tail.
+        # Each round is a step of descent on the distance to the constraints, and momentum speeds that up.
         last_move = image - old_vectors @ (old_values[:, None] * (old_vectors.T @ vectors))
         old_values, old_vectors = values, vectors
         values, vectors = _nystrom(vectors, image + correction + step / (step + FRICTION) * last_move)

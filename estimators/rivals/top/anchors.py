@@ -11,12 +11,12 @@ from topicrates.estimators.rivals.top.moments import Moments
 
 Groups = list[Ints]
 
-STEPS_PER_OCTAVE = 8
-OCTAVES = 10  # to either side of 1
+STEPS_PER_OCTAVE = 8  # margins tried for each factor of 2
+OCTAVES = 10  # searched to either side of a margin of 1
 SURPLUS = 3  # smaller margins are not tried once an octave of them gives over this many times K groups
-BISECTIONS = 12
-CHUNK = 256
-FEW_RIVALS = 0.05  # up to this share of the words, visiting them beats a vectorised pass over a row
+BISECTIONS = 12  # between neighbouring margins that give too many groups and too few
+CHUNK = 256  # words searched for an objector at a time
+FEW_ELIGIBLE = 0.05  # up to this share of the words, visiting them beats a vectorised pass over a row
 
 
 class AnchorFinder:
@@ -27,7 +27,7 @@ class AnchorFinder:
         partners = self.ratios.argmax(axis=1)
         places = np.arange(len(partners)), partners
         self.peaks, self.peak_margins = self.ratios[places].astype(float), self.margins[places].astype(float)
-        self.objectors = partners  # a guess for each word; it changes the time, never the result
+        self.objectors = partners  # each word's last objector is tried first, which only saves time
 
     def groups(self, margin: float) -> Groups:
         """Disjoint groups of anchor words, in the order found."""
@@ -85,16 +85,16 @@ def _accepted_words(
 ) -> Ints:
     """The words to which no companion objects."""
     accepted, count = np.empty(len(floors), np.int64), 0
-    rivals = np.flatnonzero(floors > 0)
+    eligible = np.flatnonzero(floors > 0)  # the only words that can object
     for j in range(len(floors)):
         ratio, delta, floor, last = ratios[j], margins[j], floors[j], objectors[j]
         if floor <= ratio[last] + margin * delta[last] < floors[last]:
             continue
-        if len(rivals) > FEW_RIVALS * len(floors):
+        if len(eligible) > FEW_ELIGIBLE * len(floors):
             objector = _first_objector(ratio, delta, margin, floor, floors)
         else:
             objector = -1
-            for word in rivals:
+            for word in eligible:
                 if floor <= ratio[word] + margin * delta[word] < floors[word]:
                     objector = int(word)
                     break
@@ -108,7 +108,7 @@ def _accepted_words(
 
 @compiled
 def _first_objector(ratio: Numbers, delta: Numbers, margin: float, floor: float, floors: Floats) -> int:
-    """Or -1. A loop without an exit is vectorised, so each chunk is searched to its end."""
+    """The first companion that objects, or -1. Chunks are searched whole, since exits stop vectorising."""
     for start in range(0, len(floors), CHUNK):
         first = len(floors)
         for other in range(start, min(start + CHUNK, len(floors))):

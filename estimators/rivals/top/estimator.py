@@ -14,13 +14,17 @@ from topicrates.estimators.rivals.top.anchors import AnchorFinder, Groups
 from topicrates.estimators.rivals.top.moments import Moments
 from topicrates.estimators.rivals.top.recovery import recover_by_inversion, recover_on_simplex
 
-MAX_CANDIDATES = 12
-SCORED_DOCS = 2000
+MAX_CANDIDATES = 12  # groupings that are fitted when K is given
+SCORED_DOCS = 2000  # documents on which those fits are compared
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AnchorGroupModel(TopicModel):
-    """What TOP and Sparse TOP share: the groups of anchor words. Two p x p arrays limit p to 14,000.
+    """What TOP and Sparse TOP share: the groups of anchor words.
+
+    The search works on R, the co-occurrences divided by both words' frequencies. Two anchors of one topic
+    each have their row's largest entry at the other. The search groups the words for which that holds within
+    C1 times a bound on the error of R. A subclass then recovers the topics from the groups.
 
     Parameters
     ----------
@@ -28,7 +32,7 @@ class AnchorGroupModel(TopicModel):
     margin : C1, used when `n_topics` is None.
     margin_scale : "code" for the error bounds of the authors' code, which evaluates them on p times the
         frequencies; "paper" for the far wider ones on the frequencies themselves.
-    regularization : C0.
+    regularization : C0, the constant that regularises the recovery.
     anchor_groups : for each topic the columns of its anchor words, in place of the search.
 
     Attributes
@@ -38,10 +42,11 @@ class AnchorGroupModel(TopicModel):
 
     Departures
     ----------
-    The published methods never take K. Given K, we search C1 within 2^-10..2^10 for groupings into exactly
-    K, fit up to 12 of them, and keep the topics that reproduce up to 2,000 of the documents best in
-    chi-square distance. If no margin gives K groups, `fit` raises ValueError.
-    Co-occurrences are the unbiased ones (the authors' code corrects for length twice), in float32.
+    - The published methods never take K. Given K, we search C1 from 2^-10 to 2^10 for groupings into exactly
+      K, and fit up to 12 of them. We keep the topics that reproduce up to 2,000 of the documents best, in
+      chi-square distance. If no margin gives K groups, `fit` raises ValueError.
+    - C1 is not tuned on halves of the corpus, which is an option in the authors' code.
+    - Co-occurrences are the unbiased ones, in float32. The authors' code corrects for length twice.
     """
 
     margin: float = 1.1
@@ -76,6 +81,7 @@ class AnchorGroupModel(TopicModel):
         return self._recover(moments, groups, rng)
 
     def _tune(self, corpus: Corpus, moments: Moments, rng: np.random.Generator) -> tuple[float, Groups]:
+        """Of the margins that give K groups, the one whose topics fit best, and its groups."""
         candidates = list(AnchorFinder(moments).groupings(self.n_topics).items())
         if len(candidates) == 1:
             return candidates[0]
@@ -108,7 +114,7 @@ class Top(AnchorGroupModel):
 
     Source: Bing, Bunea and Wegkamp (2020), "A fast algorithm with minimax optimal guarantees for topic
     models with an unknown number of topics". Options and departures are those of `AnchorGroupModel`.
-    The linear programmes were checked by their noiseless identity, not against the authors' code.
+    The linear programs were checked by their noiseless identity, not against the authors' code.
 
     Parameters
     ----------

@@ -14,14 +14,22 @@ MAX_WORDS = 14_000  # two p x p arrays of float32 then take 1.6 GB
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """All that TOP and Sparse TOP take from the counts. Population moments have zeros for the noise."""
+    """All that TOP and Sparse TOP take from the counts. Population moments have zeros for the noise.
+
+    Over the documents' frequencies d_ij, let m_j be the largest, S_jl the mean of d_ij d_il / N_i, u_j the
+    mean of d_ij / N_i and t_j the mean of d_ij / N_i^3. With L = log max(n, p, N_i), the harmonic mean
+    length N and the scale s, the error of Pairs is bounded by
+
+        eta_jl = 3 (sqrt(m_j) + sqrt(m_l)) sqrt(6 S_jl L / (n s)) + 2 (m_j + m_l) L / (n N s)
+                 + 31 L^2 sqrt((t_j + t_l) / (n s^3)).
+    """
 
     ratios: Numbers  # R_jl = Pairs_jl / (h_j h_l)
     margins: Numbers  # delta_jl, the bound on the error of R_jl
     frequencies: Floats  # h_j
-    frequency_margins: Floats  # delta_jl = eta_jl / (h_j h_l) + R_jl (this_j + this_l)
-    frequency_noise: Floats  # the relative error of h_j: sqrt(u_j log / n) / h_j
-    rarity: float  # log / (n N), the unit in which a word is called rare
+    frequency_margins: Floats  # e_j, where delta_jl = eta_jl / (h_j h_l) + R_jl (e_j + e_l)
+    frequency_noise: Floats  # the relative error of h_j: sqrt(u_j L / n) / h_j
+    rarity: float  # L / (n N), the unit in which a word is called rare
 
     @classmethod
     def of(cls, corpus: Corpus, scale: float) -> "Moments":
@@ -44,6 +52,7 @@ class Moments:
         np.fill_diagonal(
             ratios, _repeats(counts.indptr, counts.indices, counts.data, pairs.doc_scale, p) / pair_unit
         )
+        # For each word: 1 / h_j, its parts of eta's three terms, and e_j, in the units of the two matrices.
         by_word = [
             np.sqrt(pair_unit) / h,
             3 * np.sqrt(6 * peaks * spread_unit * log / (n * scale)) / pair_unit,

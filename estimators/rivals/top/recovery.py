@@ -1,4 +1,4 @@
-"""Topics from groups of anchor words: TOP's linear programmes and Sparse TOP's quadratic ones."""
+"""Topics from groups of anchor words: TOP's linear programs and Sparse TOP's quadratic ones."""
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,7 @@ def regularized_inverse(matrix: Floats, slack: float) -> Floats:
     identity, scaled = np.eye(size), matrix / unit
     residual = np.hstack([scaled, -scaled, -identity, identity, np.zeros((size, 1))])
     norms = np.column_stack([np.repeat(np.eye(2), 2 * size, axis=1), [-1, -slack / unit]])
-    # The K programmes go to the solver as one, because a call costs more than a solution.
+    # The K programs go to the solver as one, because a call costs more than a solution.
     result = linprog(  # type: ignore[call-overload]  # the stubs omit sparse constraints
         np.tile(np.r_[np.zeros(4 * size), 1], size),
         A_ub=sparse.kron(identity, norms, format="csr"),
