@@ -127,7 +127,7 @@ class Trial:
         """W-hat, n x K: by `transform` if there is one, else by equation 12."""
         if not hasattr(self.fitted, "transform"):
             return weighted_least_squares(self.counts, self.topics, self.word_noise)
-        weights = np.asarray(self.fitted.transform(self.counts))
+        weights = np.asarray(self.fitted.transform(self.counts.copy()))
         if np.allclose(weights.sum(axis=1), 1):
             return weights
         # A factorisation may leave any scale in either factor; only their product counts.

@@ -24,6 +24,11 @@ class Method:
     plugin: Plugin | None = None
     where: str | None = None
 
+    @property
+    def chooses_k(self) -> bool:
+        """A study file says "auto", since TOML has no None."""
+        return self.options.get("n_topics", "given") in ("auto", None)
+
     def check(self, model: Model) -> None:
         """Raise ValueError for a bad formula, or for options that a built-in estimator does not take."""
         arguments = self._arguments(model)
@@ -34,10 +39,9 @@ class Method:
             raise ValueError(f"{self.name}: {error}") from None
 
     def _arguments(self, model: Model) -> dict[str, Any]:
-        """A cell's options, with the true K unless they give another, or "auto" (TOML has no None)."""
+        """A cell's options, with the true K unless they give another, or None if the method chooses it."""
         options = {name: _in_cell(value, model) for name, value in self.options.items()}
-        given = options.get("n_topics", model.n_topics)
-        return {**options, "n_topics": None if given == "auto" else given}
+        return {**options, "n_topics": None if self.chooses_k else options.get("n_topics", model.n_topics)}
 
     def fit(
         self, counts: csr_array, model: Model, truth: Truth | None, rng: np.random.Generator

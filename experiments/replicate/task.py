@@ -100,7 +100,7 @@ def fit_and_score(task: Task, method: Method, counts: csr_array, reference: Refe
         start, truth = time.perf_counter(), reference.truth if isinstance(reference, Population) else None
         fitted, topics = method.fit(counts, task.model, truth, rng)
         values, tables = {"seconds": time.perf_counter() - start, "topics_found": len(topics)}, {}
-        values["chose_k"] = float(method.options.get("n_topics") == "auto")
+        values["chose_k"] = float(method.chooses_k)
         if hasattr(fitted, "converged_"):
             values["converged"] = float(fitted.converged_)
         if not isinstance(reference, Population):

@@ -71,3 +71,22 @@ def test_weights_of_an_unscaled_factorisation():
         components_=truth.topics * scales, transform=lambda _: 7 * truth.weights / scales.T
     )
     assert Trial(counts, Population(truth), truth.topics, fitted).weight_errors.max() < 1e-12
+
+
+def test_a_transform_that_changes_its_counts_leaves_the_corpus_alone():
+    def transform(counts):
+        counts.data[:] = 1
+        return truth.weights
+
+    truth, counts = corpus_of(n_words=50, n_docs=20)
+    trial = Trial(counts, Population(truth), truth.topics, SimpleNamespace(transform=transform))
+    assert (trial.weight_errors.max(), counts.sum()) == (0, truth.lengths.sum())
+
+
+def test_none_and_auto_both_count_as_choosing_k(tmp_path):
+    study = {
+        "estimators": [{"name": "topic-score", "n_topics": [None, "auto", 3]}],
+        "replicates": 1,
+        "model": {"n_words": 50, "n_docs": 500},
+    }
+    assert run_study(study, tmp_path, jobs=1).results.runs["chose_k"].tolist() == [1, 1, 0]
