@@ -1,6 +1,7 @@
 """Text for a terminal: what a run found, and what the package offers."""
 
 import inspect
+import shlex
 import tomllib
 from typing import Any, Literal, get_args, get_origin
 
@@ -27,7 +28,7 @@ def describe_report(report: Report) -> str:
     reasons = results.failures.value_counts(["estimator", "status"]).head(MAX_REASONS).reset_index()
     lines += [f"  {count} x {label}: {status}" for label, status, count in reasons.to_numpy()]
     if len(reasons):
-        lines.append(f"  For a traceback: topicrates replay {report.folder}")
+        lines.append(f"  For a traceback: topicrates replay {shlex.quote(str(report.folder))}")
     if report.findings:
         lines += [f"  {line}" for line in verdict_lines(report.findings)]
     return "\n".join(lines)

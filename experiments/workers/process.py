@@ -36,12 +36,12 @@ UNSTEADY = "changed while it was in use"  # stands for a digest, and matches no 
 
 
 class WorkerDiedError(Exception):
-    def __init__(self, code: int, log: str) -> None:
+    def __init__(self, code: int, log: str, is_timeout: bool) -> None:
         cause = f"exit code {code}"
         if code < 0:
             cause = f"{signal.strsignal(-code)}{', perhaps for lack of memory' * (code == -9)}"
         super().__init__(f"the worker died ({cause})")
-        self.log, self.is_timeout = log, code == 1 and "Timeout (" in log  # faulthandler's last words
+        self.log, self.is_timeout = log, is_timeout
 
 
 class Worker:
@@ -74,8 +74,11 @@ class Worker:
             return pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
             code = self._process.wait()
+            self._log.seek(0)
+            # Faulthandler says so before its tracebacks, which can be longer than what is kept of the log.
+            is_timeout = code == 1 and any(b"Timeout (" in line for line in self._log)
             self._log.seek(max(self._log.seek(0, os.SEEK_END) - MAX_LOG, 0))
-            raise WorkerDiedError(code, self._log.read().decode(errors="replace")) from None
+            raise WorkerDiedError(code, self._log.read().decode(errors="replace"), is_timeout) from None
 
     def inputs(self) -> Inputs:
         """All that the process has read so far: any of it may have shaped its later results."""

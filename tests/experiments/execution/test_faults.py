@@ -13,6 +13,7 @@ import pytest
 from helpers import COMMAND, DATA, MINE, wait_for_progress
 
 from topicrates.experiments import InputError, replay, report_folder, run_study
+from topicrates.experiments.describe import describe_report
 from topicrates.experiments.run import RUN_LOCK
 from topicrates.experiments.storage.current import stored_rows
 from topicrates.experiments.storage.locks import locked
@@ -179,3 +180,12 @@ def test_a_store_of_format_1_opens_whole_and_a_changed_digit_is_seen(tmp_path):
     path.write_bytes(path.read_bytes().replace(b'"l1": 0.', b'"l1": 1.'))
     with pytest.raises(InputError, match="damaged"):
         report_folder(tmp_path)
+
+
+def test_a_timeout_deep_in_the_stack_is_no_crash_and_its_replay_can_be_pasted(study, tmp_path):
+    name = "deep" * 30
+    code = f"def {name}(*given, left=100): return {name}(left=left - 1) if left else time.sleep(600)"
+    (tmp_path / "mine.py").write_text(MINE + code)
+    report = run_study(study(f"'mine.py:{name}'", "100", 1, "time_limit = 0.2"), tmp_path / "my out", jobs=1)
+    assert report.results.runs["status"].tolist() == ["timeout: over the limit of 0.2 s"]
+    assert f"topicrates replay '{tmp_path}/my out'" in describe_report(report)
