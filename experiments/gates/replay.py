@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cloudpickle
+
 from topicrates.experiments.metrics.trial import match_topics
 from topicrates.experiments.replicate.task import FIT_STREAM, Task, draw
 from topicrates.simulate.population import Population
@@ -18,7 +20,7 @@ def replay_line(task: Task) -> str:
     """Save a task of one method, and give the shell command that replays it."""
     with tempfile.NamedTemporaryFile(prefix="topicrates-fit-", suffix=".pickle", delete=False) as file:
         pickle.dump([str(Path(folder).resolve()) for folder in sys.path], file)
-        pickle.dump(task, file)
+        cloudpickle.dump(task, file)
     return shlex.join([sys.executable, "-m", __name__, file.name])
 
 

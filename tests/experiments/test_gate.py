@@ -121,14 +121,14 @@ def test_half_the_documents_fail_the_rate_and_the_line_replays_a_closure():
     assert replayed(failure).stdout.strip() == re.search(r"l1 = [\d.]+\d", str(failure.value))[0]
 
 
-def test_a_rare_exception_fails_and_replays():
-    def fit(counts, n_topics, rng):
-        if rng.random() < 0.2:
+def test_a_rare_exception_fails_and_replays_with_a_function_among_its_options():
+    def fit(counts, n_topics, rng, is_unlucky):
+        if is_unlucky(rng):
             raise ArithmeticError("unlucky")
         return keeping(1)(counts, n_topics, rng)
 
     with pytest.raises(AssertionError, match=r"of the baseline's 20 fits failed.*unlucky") as failure:
-        assert_no_worse("topic-score", fit, **SMALL)
+        assert_no_worse("topic-score", {"name": fit, "is_unlucky": lambda rng: rng.random() < 0.2}, **SMALL)
     assert "ArithmeticError: unlucky" in replayed(failure).stderr
 
 
