@@ -9,13 +9,11 @@ from topicrates.analysis.paper.section import Design, paper_files
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.describe import summary_of
 from topicrates.experiments.metrics.registry import METRICS
-from topicrates.experiments.run import REPORT_LOCK, publish_report
-from topicrates.experiments.storage.current import stored_rows
+from topicrates.experiments.run import reporting
+from topicrates.experiments.spec.grid import is_read
 from topicrates.experiments.storage.folder import Owner, not_ours, publish
-from topicrates.experiments.storage.locks import WAIT_SECONDS, locked
 from topicrates.experiments.storage.recipes import DEFINITION, SEED, Plan
-from topicrates.experiments.storage.store import existing_store
-from topicrates.simulate.model import READ_BY, Model
+from topicrates.simulate.model import Model
 
 PAPER = "paper"
 OTHER_SOURCES = ("generator", "twin", "corpus")
@@ -26,11 +24,7 @@ def write_paper(folder: str | Path) -> list[str]:
 
     A file that someone else wrote or edited there is left as it is. Returns the names of those files.
     """
-    store, _ = existing_store(Path(folder))
-    with locked(Path(folder, REPORT_LOCK), WAIT_SECONDS):
-        plan = store.plan()
-        assert plan is not None
-        report = publish_report(plan, store, stored_rows(plan, store))
+    with reporting(Path(folder)) as (plan, report):
         files, out, owner = paper_files(report, _design(plan)), Path(folder, PAPER), Owner(plan.name)
         kept = not_ours(out, owner, list(files))
 
@@ -49,7 +43,7 @@ def _design(plan: Plan) -> Design:
     return Design(
         seed=next((parts[SEED] for parts in plan.parts.values()), None),
         versions=plan.versions,
-        methods={label: name and name * (name in ESTIMATORS) for label, name in definitions.items()},
+        methods={label: name if name in (*ESTIMATORS, None) else "" for label, name in definitions.items()},
         options=plan.options,
         models=pd.DataFrame(map(_every_setting, drawn)),
         setting_meanings={name: field.description or "" for name, field in Model.model_fields.items()},
@@ -60,9 +54,5 @@ def _design(plan: Plan) -> Design:
 def _every_setting(values: dict[str, Any]) -> dict[str, Any]:
     """With the defaults, and with None for a setting that the cell's families do not read."""
     model = Model.model_construct(**{name: value for name, value in values.items() if value is not None})
-    unread = {
-        name: None
-        for name, needs in READ_BY.items()
-        if not all(getattr(model, key) in choices for key, choices in needs.items())
-    }
-    return vars(model) | unread | {"anchors": model.anchor_plan[0]}
+    settings = {name: value if is_read(name, vars(model)) else None for name, value in vars(model).items()}
+    return settings | {"anchors": model.anchor_plan[0]}

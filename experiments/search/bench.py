@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from topicrates.analysis.formula import evaluate
 from topicrates.analysis.regression import ALPHA, Estimates, Floats, Interval, estimate_cell
 from topicrates.analysis.results import OK
-from topicrates.experiments.execution.supervisor import Reporter, Supervisor
+from topicrates.experiments.errors import InputError
+from topicrates.experiments.execution.supervisor import Reporter, Supervisor, Sweep
 from topicrates.experiments.execution.sweep import compute, is_missing
 from topicrates.experiments.plugins.finder import PluginFinder
 from topicrates.experiments.replicate.methods import Method
@@ -70,7 +70,7 @@ class Bench:
     plan: Plan
     store: Store
     stored: dict[RowKey, Row]
-    sweep: Callable[[list[Task], Reporter], object]
+    sweep: Sweep
     baselines: list[Method]
 
     def against(self, labels: Collection[str]) -> "Bench":
@@ -126,7 +126,11 @@ class Bench:
         return [row.outcome for row in rows if row and not is_missing(row, self.study.file.time_limit, False)]
 
     def _unmet(self, cell: Cell, properties: dict[Any, Any]) -> str:
-        is_met = evaluate(self.condition, {**cell.model.model_dump(), **cell.values, **properties})
+        values = {**cell.model.model_dump(), **cell.values, **properties}
+        try:
+            is_met = replace(cell, values=values).meets(self.condition)
+        except ValueError as error:
+            raise InputError(f"where: {error}") from None
         return "" if is_met else f"it does not meet {self.condition}"
 
     def _measurement(self, design: Design, cell: Cell, replicates: range) -> Measurement:

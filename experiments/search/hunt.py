@@ -1,6 +1,7 @@
 """`stress`: property-based testing for estimators."""
 
 from functools import partial
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from topicrates.experiments.execution.memory import workers_for
 from topicrates.experiments.search.bench import Bench, Measurement, open_bench
 from topicrates.experiments.search.entrants import NO_TOPICS, ORACLE, QUICK_ORACLE, baselines, entry
 from topicrates.experiments.search.outputs import FILES, Search, write_search
-from topicrates.experiments.search.space import HOME, PAPERS_CONSTANTS, Space, make_space, papers_condition
+from topicrates.experiments.search.space import PAPERS_CONSTANTS, Space, make_space, papers_condition
 from topicrates.experiments.search.steps import (
     CONFIRMING,
     FINAL,
@@ -23,7 +24,7 @@ from topicrates.experiments.search.steps import (
     shrink,
     suspects,
 )
-from topicrates.experiments.spec.grid import Cell
+from topicrates.experiments.spec.grid import DEFAULTS, Cell
 from topicrates.experiments.spec.study import load_study
 from topicrates.experiments.storage.folder import Owner, check_folder, publish
 from topicrates.simulate.assumptions import PROPERTIES
@@ -87,7 +88,9 @@ def stress(
     workers = workers_for(
         [(f"the design with {text}", model, names) for text, model in space.largest()], jobs
     )
-    labels = [each["label"] for each in rivals]
+    # A study adds to an entry's label each option that stands in a list, as a vector must.
+    labels = [method.label for method in study.methods[1:-1]]
+    screen = [label for label, each in zip(labels, rivals, strict=True) if each["label"] in screen]
     owner = Owner(f"the search of {own['label']} against {', '.join(labels)}")
     check_folder(Path(out), owner, FILES)
     is_allowed = partial(is_in_class, model_class)
@@ -125,9 +128,11 @@ def _condition(
     model_class: str, constants: tuple[float, float, float], where: str | None, has_oracle: bool, space: Space
 ) -> str:
     try:
-        check_names(where or "1", [*HOME, *PROPERTIES, *space.dimensions])
+        check_names(where or "1", [*DEFAULTS, *PROPERTIES, *space.dimensions])
     except ValueError as error:
         raise InputError(f"where: {error}") from None
+    if not all(map(isfinite, constants)):
+        raise InputError(f"the constants must be finite; got {constants}")
     parts = [papers_condition(*constants)] * (model_class == "paper") + [DETECTABLE] * has_oracle
     return " and ".join([*parts, *([f"({where})"] if where else [])]) or "1"
 

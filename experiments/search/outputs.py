@@ -13,7 +13,7 @@ from topicrates.analysis.tables import write_csv
 from topicrates.experiments.plugins.finder import is_file, is_reference, reference_name
 from topicrates.experiments.search.bench import Measurement
 from topicrates.experiments.search.space import Design
-from topicrates.experiments.search.steps import FINAL, Weakness
+from topicrates.experiments.search.steps import FINAL, Weakness, distinct
 
 FILES = ["worst.csv", "worst.toml", "drivers.csv", "trials.csv", "confirmed.csv"]
 
@@ -37,12 +37,8 @@ class Search:
     @property
     def designs(self) -> list[Measurement]:
         """The simplest form of each weakness, then the designs as they were found."""
-        found = [
-            *(each.simplest for each in self.weaknesses),
-            *(each.worst for each in self.weaknesses),
-            self.worst,
-        ]
-        return list({repr(each.design): each for each in found}.values())
+        simplest, found = [w.simplest for w in self.weaknesses], [w.worst for w in self.weaknesses]
+        return distinct([*simplest, *found, self.worst])
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """`worst`, `drivers`, `trials` and `confirmed`, as their files have them."""
@@ -102,7 +98,8 @@ def write_search(search: Search, settings: dict[str, Any], folder: Path) -> None
     for name, table in search.tables().items():
         write_csv(table, folder / f"{name}.csv")
     rivals = list(dict.fromkeys(each.rival for each in search.designs if each.rival)) or search.baselines
-    entries = [each for each in settings["estimators"] if each["label"] in (search.estimator, *rivals)]
+    own, *others, _ = settings["estimators"]
+    entries = [own, *(each for each, label in zip(others, search.baselines, strict=True) if label in rivals)]
     claim = {"name": "worst", "relative_to": rivals, "max_level": search.limit, "margin": 1e-9}
     study = {
         "title": f"The worst designs for {search.estimator}, against {', '.join(rivals)}",

@@ -6,8 +6,8 @@ from typing import Any
 
 from topicrates.analysis.formula import unknown
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.spec.grid import DEFAULTS, KEYS, NUMERIC, TOKENS_PER_WORD, WHOLE
-from topicrates.simulate.model import READ_BY, READ_IF_POSITIVE, Model
+from topicrates.experiments.spec.grid import DEFAULTS, KEYS, NUMERIC, TOKENS_PER_WORD, WHOLE, is_read
+from topicrates.simulate.model import Model
 
 Design = dict[str, Any]
 
@@ -116,7 +116,7 @@ CLASSES = {
     "identified": SIZES | ANCHORED | UNANCHORED,
     "contaminated": SIZES | ANCHORED | UNANCHORED | CONTAMINATION,
 }
-NEEDS = READ_BY | {"target_beta": {"topics": {"weak-anchors", "weak-dense", "least-favourable"}}}
+SEARCHED_BETA = {"weak-anchors", "weak-dense", "least-favourable"}  # the topics that get a target_beta
 HOME = DEFAULTS | {TOKENS_PER_WORD: 500}  # the default design
 
 
@@ -199,9 +199,7 @@ def _dimension(name: str, given: Any) -> Range | Choice:
 
 def _is_read(name: str, design: Design) -> bool:
     settings = HOME | {key: value for key, value in design.items() if value is not None}
-    if name in READ_IF_POSITIVE:
-        return settings[READ_IF_POSITIVE[name]] > 0
-    return all(settings[key] in values for key, values in NEEDS.get(name, {}).items())
+    return settings["topics"] in SEARCHED_BETA if name == "target_beta" else is_read(name, settings)
 
 
 def _tidied(design: Design) -> Design:

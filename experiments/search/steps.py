@@ -41,7 +41,7 @@ def explore(
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     found: list[Measurement] = []
     for done in range(0, n_trials, ROUND):
-        round_seed = int(SeedSequence([seed, done]).generate_state(1)[0]) if done else seed
+        round_seed = int(SeedSequence([seed, done]).generate_state(1)[0]) if done else seed % 2**32
         found += _round(bench, space, min(ROUND, n_trials - done), round_seed, advance)
         if all(each.flaw for each in found):
             flaws = [each.flaw for each in found]
@@ -77,7 +77,7 @@ def suspects(measured: list[Measurement]) -> list[Design]:
     ranked = sorted((each for each in measured if not each.flaw), key=_score, reverse=True)
     kinds = {each.failures[0][:40]: each for each in ranked if each.failures}
     chosen = [
-        *_distinct([each for each in ranked if not each.failures])[:N_CANDIDATES],
+        *distinct([each for each in ranked if not each.failures])[:N_CANDIDATES],
         *list(kinds.values())[:2],
     ]
     return [each.design for each in chosen]
@@ -142,7 +142,7 @@ def _score(measured: Measurement) -> float:
     return log(max(measured.ceiling if measured.failures else measured.ratio().estimate, 1e-300))
 
 
-def _distinct(measurements: list[Measurement]) -> list[Measurement]:
+def distinct(measurements: list[Measurement]) -> list[Measurement]:
     return list({repr(each.design): each for each in measurements}.values())
 
 

@@ -75,20 +75,26 @@ def expand_grid(shared: dict[str, Any], blocks: list[dict[str, Any]], finder: Pl
         for choice in product(*sweep.values()):
             cell = _make_cell(dict(zip(sweep, choice, strict=True)), named, reader)
             cells.setdefault(cell.key, cell)
-    for name in (name for name in named if name in READ_BY and "generator" not in named):
-        needs = READ_BY[name].items()
-        if not any(
-            all(getattr(cell.model, key) in values for key, values in needs) for cell in cells.values()
-        ):
-            wanted = " and ".join(f"{key} is {' or '.join(sorted(values))}" for key, values in needs)
-            raise ValueError(f"{name} has no effect unless {wanted}")
-    for name in (name for name in named if name in READ_IF_POSITIVE and "generator" not in named):
-        if not any(getattr(cell.model, READ_IF_POSITIVE[name]) for cell in cells.values()):
-            raise ValueError(f"{name} has no effect unless {READ_IF_POSITIVE[name]} is above 0")
+    for name in named if "generator" not in named else []:
+        if not any(is_read(name, vars(cell.model)) for cell in cells.values()):
+            raise ValueError(f"{name} has no effect unless {_when_read(name)}")
     if any(isinstance(cell.model.alpha, tuple) for cell in cells.values()):
         for cell in cells.values():  # a table's column holds numbers or words, and not both
             cell.values["alpha"] = json.dumps(cell.model.alpha)
     return list(cells.values())
+
+
+def is_read(name: str, settings: dict[str, Any]) -> bool:
+    """Whether the built-in model with these settings reads the one called `name`."""
+    if name in READ_IF_POSITIVE:
+        return bool(settings[READ_IF_POSITIVE[name]])
+    return all(settings[key] in values for key, values in READ_BY.get(name, {}).items())
+
+
+def _when_read(name: str) -> str:
+    if name in READ_IF_POSITIVE:
+        return f"{READ_IF_POSITIVE[name]} is above 0"
+    return " and ".join(f"{key} is {' or '.join(sorted(values))}" for key, values in READ_BY[name].items())
 
 
 def _as_lists(settings: dict[str, Any]) -> dict[str, list[Any]]:
@@ -134,6 +140,8 @@ def _read_source(
     if "twin" in own:
         for name in settings.keys() - TWIN_KEYS:
             raise ValueError(f"a twin brings its own topics, weights and lengths, so {name} has no effect")
+        if not isinstance(settings.get("n_topics"), Real | None):
+            raise ValueError("a twin's n_topics must be a number, and no formula")
         source = reader.twin(str(own["twin"]), settings.get("n_topics"))
         assert source.twin is not None
         (n_topics, n_words), lengths = source.twin.topics.shape, source.twin.lengths

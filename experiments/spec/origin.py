@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
 from scipy.sparse import csr_array
 
 from topicrates.experiments.errors import InputError
@@ -28,7 +27,7 @@ class Origin(BaseModel):
     def of(cls, corpus: str | Path, options: dict[str, Any], counts: csr_array) -> "Origin":
         given = {name: value for name, value in options.items() if value is not None}
         given |= {name: _absolute(given[name]) for name in FILE_OPTIONS if name in given}
-        return cls(path=_absolute(corpus), options=to_jsonable_python(given), content=content_of(counts))
+        return cls(path=_absolute(corpus), options=given, content=content_of(counts))
 
     def write(self, folder: Path) -> None:
         (folder / ORIGIN_FILE).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")

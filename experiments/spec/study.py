@@ -161,11 +161,11 @@ def _expanded(file: StudyFile, name: str, text: str, finder: PluginFinder) -> St
     _check_without_truth(study)
     columns = Columns(pd.DataFrame([cell.values for cell in cells]), list(metrics), labels, file.replicates)
     for method in methods:
-        method.check(cells[0].model)
         check_names(method.where or "1", cells[0].values)
         check_words(method.where or "1", columns.words)
-        if method.where and not any(cell.meets(method.where) for cell in cells):
+        if (first := next((cell for cell in cells if cell.meets(method.where or "1")), None)) is None:
             raise InputError(f"estimator {method.label}: no cell meets where = {method.where!r}")
+        method.check(first.model)
     columns.check(study.outputs)
     _check_distinct("output file", [name.lower() for name in study.outputs.files(list(TABLES))])
     return study

@@ -90,6 +90,10 @@ def test_the_command_exits_by_whether_it_found_a_failure(tmp_path, monkeypatch):
         ({"ranges": {"n_docs": [100, 10**12]}}, "needs about"),
         ({"ranges": {"tokens_per_word": (100, np.inf)}}, "not finite"),
         ({"where": "l1 > 1"}, "unknown name 'l1'"),
+        ({"model_class": "paper", "constants": (0.1, np.nan, 0.3)}, "constants must be finite"),
+        ({"where": "topics > 1"}, "where: .* mixes words with numbers"),
+        ({"where": "tokens_per_word > 1", "ranges": {"n_docs": 300}}, "unknown name 'tokens_per_word'"),
+        ({"model_class": "contaminated", "ranges": {"burstiness": "x"}}, "unknown name 'x'"),
         (
             {"ranges": {"n_anchors": 0, "weights": "logistic-normal", "pure_share": 0.0, "topics": "random"}},
             "outside the class",
@@ -184,3 +188,11 @@ def test_each_round_of_a_long_search_has_its_own_designs_and_suspects(tmp_path, 
     search = stress("topic-score", "topic-score", out=tmp_path, trials=10, ranges=SMALL)
     assert len({repr(each.design) for each in search.trials}) == 10
     assert len(search.confirmed) == steps.N_CANDIDATES
+
+
+def test_a_condition_on_an_unset_setting_an_option_in_a_list_and_a_long_seed(tmp_path):
+    baseline = {"name": "topic-score", "vertex_hunter": ["spa"]}
+    options = {"trials": 2, "ranges": SMALL, "where": "target_beta > 0.1", "seed": 2**40, "jobs": 1}
+    search = stress("topic-score", baseline, out=tmp_path, **options)
+    assert [each.design["target_beta"] > 0.1 for each in search.trials] == [True, True]
+    assert load_study(tmp_path / "worst.toml").methods[1].label == search.worst.rival

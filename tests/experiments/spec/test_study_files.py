@@ -50,6 +50,13 @@ def test_options_are_swept_and_claims_add_their_metrics(load):
     assert list(study.metrics) == ["l1", "w_mean"]
 
 
+def test_an_options_formula_is_checked_in_a_cell_where_its_estimator_runs():
+    estimator = {"name": "tensor-power", "where": "target_beta > 0", "alpha0": {"formula": "target_beta"}}
+    grid = [{"n_docs": 100}, {"topics": "weak-dense", "target_beta": 0.3}]
+    study = load_study({"estimators": [estimator], "grid": grid})
+    assert [len(study.methods_in(cell)) for cell in study.cells] == [0, 1]
+
+
 def test_a_byte_order_mark_changes_nothing(load):
     assert load("seed = 7\r\n", "utf-8-sig").file.seed == 7
     with pytest.raises(InputError, match="not UTF-8"):
@@ -69,6 +76,7 @@ def test_a_byte_order_mark_changes_nothing(load):
         ("model.n_docs = 10.5", "n_docs: .*integer"),
         ("model.n_docs = 'q'", "unknown name 'q'"),
         ("[model]\nn_docs = 'p'\nn_words = 'n'", "depend on each other"),
+        ("model = {twin = 'counts.csv', n_topics = 'p/4'}", "a twin's n_topics must be a number"),
         ("model.length_sd = 2", "no effect unless lengths is lognormal"),
         ("[model]\ntopics = 'weak-dense'\ntarget_beta = 2", "feasible range"),
         ("estimators = ['topicscore']", "did you mean 'topic-score'"),
