@@ -31,6 +31,8 @@ SHARED = {
 
 def merge_shards(folders: Sequence[str | Path], out: str | Path) -> Report:
     """Copy the rows of all shards into `out`, and report. Raises InputError unless they are one study."""
+    if not folders:
+        raise InputError("there are no folders to merge")
     shards = {folder: existing_store(folder) for folder in map(Path, folders)}
     plan = _whole({folder: plan for folder, (_, plan) in shards.items()})
     found = [(store, row) for store, own in shards.values() for row in stored_rows(own, store).values()]

@@ -44,6 +44,11 @@ def test_merge_keeps_every_claim_and_refuses_what_differs(study, tmp_path):
     assert again.tolist() == fresh.tolist()  # nothing is left of the first merge
 
 
+def test_merging_nothing_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no folders"):
+        merge_shards([], tmp_path)
+
+
 def test_report_works_while_a_sweep_runs(study, tmp_path):
     command = [
         COMMAND,
