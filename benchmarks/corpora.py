@@ -41,12 +41,8 @@ The rivals take minutes a fit on the larger corpora, so this run used only their
 Method = Callable[[csr_array, int], np.ndarray]
 
 
-def ours(counts: csr_array, n_topics: int) -> np.ndarray:
-    return make_estimator("topic-score-refined", n_topics=n_topics, random_state=0).fit(counts).components_
-
-
-def gibbs(counts: csr_array, n_topics: int) -> np.ndarray:
-    return make_estimator("lda-gibbs", n_topics=n_topics, random_state=0).fit(counts).components_
+def built_in(name: str) -> Method:
+    return lambda counts, k: make_estimator(name, n_topics=k, random_state=0).fit(counts).components_
 
 
 def mallet(counts: csr_array, n_topics: int) -> np.ndarray:
@@ -65,7 +61,8 @@ def mallet(counts: csr_array, n_topics: int) -> np.ndarray:
     return topics
 
 
-RIVALS = {"lda-gibbs": gibbs, "MALLET-style": mallet}
+OURS = built_in("topic-score-refined")
+RIVALS = {"lda-gibbs": built_in("lda-gibbs"), "MALLET-style": mallet}
 
 
 def timed(method: Method, counts: csr_array, n_topics: int) -> tuple[np.ndarray, float]:
@@ -132,11 +129,11 @@ def compare(path: Path, cache: Path, cached_only: bool) -> Iterator[dict[str, st
         # Only rivals that can run on the first split take part, and only splits that have them all.
         names = [name for name in RIVALS if allowed(name, splits[0][0], n_topics)]
         results = []
-        ours(splits[0][0][:400], n_topics)  # load the compiled code
+        OURS(splits[0][0][:400], n_topics)  # load the compiled code
         for training, shown, hidden in splits:
             if names and all(allowed(name, training, n_topics) for name in names):
                 fits = [
-                    timed(ours, training, n_topics),
+                    timed(OURS, training, n_topics),
                     *(fit_rival(cache, name, training, n_topics) for name in names),
                 ]
                 results.append([(perplexity(topics, shown, hidden), taken) for topics, taken in fits])
