@@ -206,12 +206,14 @@ def test_every_family_of_models_has_a_sentence(tmp_path):
         for name in ("topics", "frequencies", "weights", "lengths")
         for choice in get_args(Model.model_fields[name].annotation)
     ]
-    study = {"replicates": 1, "estimators": ["corpus-frequency"], "grid": [*families, {"anchor_mass": 0.3}]}
+    others = [{"anchor_mass": 0.3}, {"outlier_share": 0.1, "outlier_length": 7}]
+    study = {"replicates": 1, "estimators": ["corpus-frequency"], "grid": [*families, *others]}
     run_study(study | {"model": {"n_words": 300, "n_docs": 50}}, tmp_path, jobs=1)
     write_paper(tmp_path)
     section = (tmp_path / "paper/section.tex").read_text()
     assert "unset" not in section
     assert "is 0.3 in 1 cell." in section
+    assert "is 7 in 1 cell." in section
     assert compile_paper(tmp_path / "paper") == []
 
 
