@@ -2,22 +2,19 @@
 
 import gc
 import io
-import re
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from topicrates.cli.options import JOBS, OUT, PROGRESS, SEED, reading_options, study_options
+
 BAD_INPUT, INTERRUPTED = 2, 130
-JOBS = click.option("--jobs", "-j", default=-1, metavar="J", help="Workers.  [default: one for each core]")
-PROGRESS = click.option(
-    "--progress/--no-progress", default=None, help="Show progress.  [default: on a terminal]"
-)
 
 
 @contextmanager
@@ -32,61 +29,10 @@ def plain_errors() -> Iterator[None]:
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         click.echo(
-            "\nInterrupted. What a study has finished is stored, and the same command goes on.", err=True
+            "\nInterrupted. A study keeps the fits that it has finished, and the same command continues it.",
+            err=True,
         )
         sys.exit(INTERRUPTED)
-
-
-def parse_shard(_context: object, _parameter: object, text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d+)/(\d+)", text)):
-        raise click.BadParameter(f"write it as I/M, such as 2/8; got {text!r}")
-    return int(match[1]), int(match[2])
-
-
-def study_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.argument("study"),
-        click.option("--out", type=Path, metavar="DIR", help="Output folder.  [default: results/STUDY]"),
-        JOBS,
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
-        click.option("--shard", default="1/1", metavar="I/M", callback=parse_shard, help="Do part I of M."),
-        click.option("--retry-failed", is_flag=True, help="Compute failed rows again."),
-        click.option("--dry-run", is_flag=True, help="Only print the cells, with time and memory."),
-        click.option("--smoke", is_flag=True, help="Only try each estimator on one small corpus."),
-        PROGRESS,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--format", help="The file's format, if its name does not tell."),
-        click.option(
-            "--rows", type=click.Choice(["documents", "words"]), help="What the rows of a table are."
-        ),
-        click.option(
-            "--header/--no-header", default=None, help="Whether a table's first row names its columns."
-        ),
-        click.option(
-            "--ignore", multiple=True, metavar="COLUMN", help="A column that is not a word; - for none."
-        ),
-        click.option("--vocabulary", type=Path, metavar="FILE", help="The words, one a line or with ids."),
-        click.option("--encoding", default="utf-8", show_default=True, help="Of the text files."),
-        click.option("--text-column", metavar="COLUMN", help="The column of a table that holds the texts."),
-        click.option(
-            "--columns", nargs=3, metavar="DOC WORD COUNT", help="Of a long table; COUNT is - for tokens."
-        ),
-        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-        click.option("--layer", metavar="NAME", help="The layer of an .h5ad file that holds the counts."),
-        click.option(
-            "--skip-fields", type=click.IntRange(0), metavar="N", help="Ids and labels before each text."
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 def run_and_show(study: str, dry_run: bool, smoke: bool, is_gate: bool, **options: Any) -> None:
@@ -116,7 +62,8 @@ def finish(text: str, passed: bool = True) -> None:
 def main() -> None:
     """Test the convergence rates of topic-model estimators by simulation.
 
-    STUDY is a shipped study's name (see `list`) or a TOML file.
+    A study is a TOML file that says which corpora to simulate, which estimators to fit to them, and which
+    claims to test. To start one, run `topicrates new NAME`. To find the topics of a real corpus, use `fit`.
     """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # an encoding such as cp1252 has no ≤ or ℓ
@@ -126,14 +73,24 @@ def main() -> None:
 @main.command()
 @study_options
 def run(**options: Any) -> None:
-    """Compute what is missing of STUDY, then report."""
+    """Run a study, and write its tables and figures.
+
+    STUDY is a TOML file, or the name of a built-in study (see `list`). Finished fits are stored, so running
+    the command again computes only what is missing or has changed.
+    """
     run_and_show(is_gate=False, **options)
 
 
 @main.command()
 @study_options
 def check(**options: Any) -> None:
-    """Run STUDY; exit 1 unless every claim gets its expected verdict."""
+    """Run a study, and fail if a verdict is not as expected.
+
+    This is `run` for continuous integration. It exits with 1 unless the study is complete and every claim
+    gets its expected verdict. A study with no claims passes if no fit fails.
+
+    STUDY is a TOML file, or the name of a built-in study (see `list`).
+    """
     run_and_show(is_gate=True, **options)
 
 
@@ -141,9 +98,10 @@ def check(**options: Any) -> None:
 @click.argument("folder", type=Path, metavar="DIR")
 @click.option("--paper", is_flag=True, help="Also write DIR/paper, a simulation section in LaTeX.")
 def report(folder: Path, paper: bool) -> None:
-    """Write tables and figures from what DIR has stored.
+    """Write tables and figures again from stored fits.
 
-    If DIR holds the folders of several studies, also write README.md and index.html about them all.
+    DIR is the output folder of a study, and nothing is fitted. If DIR holds the folders of several studies,
+    the command also writes README.md and index.html about them all.
     """
     with plain_errors():
         from topicrates.experiments.describe import describe_report
@@ -174,9 +132,12 @@ def report(folder: Path, paper: bool) -> None:
 
 @main.command()
 @click.argument("folders", type=Path, nargs=-1, required=True, metavar="DIR...")
-@click.option("--out", type=Path, required=True, metavar="DIR", help="Folder for the whole study.")
+@click.option("--out", type=Path, required=True, metavar="DIR", help="Write the whole study into DIR.")
 def merge(folders: tuple[Path, ...], out: Path) -> None:
-    """Join the stores of a study's shards; exit 1 if any is unfinished."""
+    """Join the parts of a study that was run with --shard.
+
+    Each DIR is the output folder of one part. The command exits with 1 if any fits are still missing.
+    """
     with plain_errors():
         from topicrates.experiments import describe, merge_shards
 
@@ -186,11 +147,16 @@ def merge(folders: tuple[Path, ...], out: Path) -> None:
 
 @main.command()
 @click.argument("folder", type=Path, metavar="DIR")
-@click.option("--cell", type=int, help="As in runs.csv.")
-@click.option("--replicate", type=int, help="As in runs.csv.")
-@click.option("--estimator", help="As in runs.csv.")
+@click.option("--cell", type=int, help="The number of the cell, as in runs.csv.")
+@click.option("--replicate", type=int, help="The number of the replicate, as in runs.csv.")
+@click.option("--estimator", help="The estimator's label, as in runs.csv.")
 def replay(**options: Any) -> None:
-    """Run one stored row again, with its traceback: by default the first that failed."""
+    """Repeat one fit of a study, to see why it failed.
+
+    DIR is the study's output folder, in which runs.csv has a row for each fit. Among the fits that match
+    the options, the command takes the first that failed, or else the first. It shows the stored result and
+    the new one, with any traceback, and exits with 1 if the new fit fails.
+    """
     with plain_errors():
         from topicrates.experiments import preview
 
@@ -199,16 +165,19 @@ def replay(**options: Any) -> None:
 
 @main.command()
 @click.argument("name", type=Path)
-@click.option("--from", "shipped", metavar="STUDY", help="Copy this shipped study instead.")
+@click.option("--from", "shipped", metavar="STUDY", help="Copy this built-in study instead.")
 @click.option(
     "--language",
     type=click.Choice(["python", "r"], case_sensitive=False),
     default="python",
     show_default=True,
-    help="Of the estimator.",
+    help="The language of the example estimator.",
 )
 def new(name: Path, shipped: str | None, language: str) -> None:
-    """Write a small study with its own estimator into the folder NAME."""
+    """Write a small study for you to edit.
+
+    The folder NAME gets a study file and an example estimator. Replace that estimator with your own.
+    """
     with plain_errors():
         from topicrates.experiments.scaffold import new_study
 
@@ -224,17 +193,52 @@ def whole_or_auto(text: str) -> int | str:
 
 @main.command()
 @click.argument("corpus")
-@click.option("-k", "n_topics", type=whole_or_auto, required=True, metavar="K|auto", help="Number of topics.")
-@click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
-@click.option("--estimator", default="topic-score-refined", show_default=True)
-@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
-@click.option("--splits", type=click.IntRange(0), metavar="N", help="Halvings that estimate errors; 0 skips.")
+@click.option(
+    "-k",
+    "n_topics",
+    type=whole_or_auto,
+    required=True,
+    metavar="K|auto",
+    help="The number of topics, or auto to choose it from the counts.",
+)
+@OUT
+@click.option(
+    "--estimator",
+    default="topic-score-refined",
+    show_default=True,
+    help="The built-in estimator to fit; see `list`.",
+)
+@SEED
+@click.option(
+    "--splits",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Estimate the topics' errors by fitting both halves of N random splits of the documents; 0 skips"
+    " this.  [default: 8, or as few as 2 for a large corpus]",
+)
 @reading_options
-@click.option("--stop-words", metavar="english|FILE", help="Words of a text to leave out.")
-@click.option("--min-count", type=click.IntRange(1), metavar="N", help="Leave out a text's rarer words.")
+@click.option(
+    "--stop-words",
+    metavar="english|FILE",
+    help="Leave out common English words, or those in FILE, when reading text.",
+)
+@click.option(
+    "--min-count",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Leave out words that occur fewer than N times, when reading text.",
+)
 @PROGRESS
 def fit(corpus: str, n_topics: int | str, out: Path, **options: Any) -> None:
-    """Fit CORPUS: write topics.csv, weights.csv and a report."""
+    """Find the topics of a real corpus.
+
+    CORPUS is a file of counts or of texts, or a folder of texts. The command writes the topics to
+    topics.csv and each document's weights on them to weights.csv, with a report on how far they can be
+    trusted.
+
+    Most formats are recognised without help. If a file can be read in two ways, the command stops and says
+    which options to add.
+    """
     # Leave by the ordinary way, which removes files that are half written.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     with plain_errors():
@@ -246,12 +250,20 @@ def fit(corpus: str, n_topics: int | str, out: Path, **options: Any) -> None:
 @main.command()
 @click.argument("fit", type=Path)
 @click.argument("corpus")
-@click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
-@click.option("--same-columns", is_flag=True, help="Words without names are numbered as the fit's are.")
+@OUT
+@click.option(
+    "--same-columns",
+    is_flag=True,
+    help="If the words have no names, take them to be in the same order as in the fitted corpus.",
+)
 @reading_options
 @PROGRESS
 def apply(fit: Path, corpus: str, out: Path, **options: Any) -> None:
-    """Write weights.csv for the documents of CORPUS, from the folder FIT that `fit` wrote."""
+    """Find the topic weights of new documents.
+
+    FIT is a folder that `fit` wrote. The command keeps its topics, and writes weights.csv for the documents
+    of CORPUS, which may be in any format that `fit` reads.
+    """
     with plain_errors():
         from topicrates.experiments import apply_fit
 
@@ -259,15 +271,38 @@ def apply(fit: Path, corpus: str, out: Path, **options: Any) -> None:
 
 
 @main.command()
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A model setting. Repeatable.")
-@click.option("--error", "target", type=float, required=True, help="The l1 error wanted, summed over topics.")
-@click.option("--twin", metavar="DIR", help="A folder written by `fit`, or a corpus.")
 @click.option(
-    "--estimator", default="topic-score-refined", show_default=True, help="Or FILE.py:NAME, FILE.R:NAME."
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set the model, as in n_words=2000. Repeat it for more settings; `list` names them all.",
 )
-@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
+@click.option(
+    "--error",
+    "target",
+    type=float,
+    required=True,
+    help="The error to reach: the l1 distance between estimated and true topics, summed over the topics.",
+)
+@click.option(
+    "--twin",
+    metavar="DIR",
+    help="Plan for a real corpus. Give the folder that `fit` wrote, or the corpus itself with --set "
+    "n_topics=K.",
+)
+@click.option(
+    "--estimator",
+    default="topic-score-refined",
+    show_default=True,
+    help="A built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME.",
+)
+@SEED
 def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
-    """Say how many documents give an error, for a model or a real corpus."""
+    """Say how many documents are needed to reach an error.
+
+    Describe a simulated model with --set, or give a real corpus with --twin.
+    """
     with plain_errors():
         from topicrates.experiments.planning import describe_plan
 
@@ -295,34 +330,63 @@ def parse_ranges(_context: object, _parameter: object, texts: tuple[str, ...]) -
     "--against",
     multiple=True,
     metavar="BASELINE",
-    help='Another estimator, or "rivals" for all. Repeatable.  [default: one that knows W]',
+    help='Compare with this estimator, or with all the built-in ones if it is "rivals". Repeat it to compare '
+    "with the best of several.  [default: oracle-weights, which is told the documents' true topic weights]",
 )
-@click.option("--out", type=Path, required=True, metavar="DIR", help="Output folder.")
-@click.option("--trials", type=click.IntRange(1), metavar="T", help="Designs to try.  [default: 1500]")
+@OUT
+@click.option(
+    "--trials", type=click.IntRange(1), metavar="T", help="The number of designs to try.  [default: 1500]"
+)
 @click.option(
     "--class",
     "model_class",
     type=click.Choice(["paper", "identified", "contaminated"]),
-    help="The models to search.  [default: identified]",
+    help="Search the models that meet Ke and Wang's assumptions (paper), all whose topics are identified,"
+    " or those with bursts, duplicates and outliers too (contaminated).  [default: identified]",
 )
-@click.option("--constants", type=float, nargs=3, metavar="C1 C2 C3", help="Of the paper's assumptions.")
+@click.option(
+    "--constants",
+    type=float,
+    nargs=3,
+    metavar="C1 C2 C3",
+    help="The constants of Assumptions 1 to 3, for --class paper.  [default: 0.1 0.01 0.3]",
+)
 @click.option(
     "--range",
     "ranges",
     multiple=True,
     callback=parse_ranges,
     metavar="KEY=LOW:HIGH",
-    help="Narrow a setting; or KEY=A,B. Repeatable.",
+    help="Search a model setting over this range. KEY=A,B gives choices, and KEY=VALUE fixes it. Repeat "
+    "it for more settings.",
 )
-@click.option("--where", metavar="CONDITION", help="Search only the designs that meet it.")
-@click.option("--generator", metavar="FILE.py:NAME", help="Search your own model.")
-@click.option("--limit", type=float, help="The ratio that is a weakness.  [default: 1.15, or 2 with W known]")
-@click.option("--seed", type=click.IntRange(0), help="[default: 1]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="For one fit.  [default: 30]")
+@click.option(
+    "--where",
+    metavar="CONDITION",
+    help="Search only the designs that meet a condition, such as 'beta > 0.1'.",
+)
+@click.option("--generator", metavar="FILE.py:NAME", help="Draw the corpora with your own function.")
+@click.option(
+    "--limit",
+    type=float,
+    help="The ratio of errors above which a design is a weakness.  [default: 1.15, or 2 against "
+    "oracle-weights]",
+)
+@click.option("--seed", type=click.IntRange(0), help="The random seed.  [default: 1]")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="The time that one fit may take.  [default: 30]"
+)
 @JOBS
 @PROGRESS
 def stress(estimator: str, **options: Any) -> None:
-    """Search for the designs on which ESTIMATOR does worst; exit 1 if a weakness is confirmed."""
+    """Search for the models on which an estimator does worst.
+
+    ESTIMATOR is a built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME. The search tries many
+    designs (combinations of model settings) and divides the estimator's l1 error on each by a baseline's.
+
+    A weakness is a design on which that ratio is above --limit, or on which the estimator fails. The
+    command exits with 1 if new corpora confirm a weakness.
+    """
     with plain_errors():
         from topicrates.experiments import stress
 
@@ -335,7 +399,7 @@ def stress(estimator: str, **options: Any) -> None:
 
 @main.command(name="list")
 def list_everything() -> None:
-    """List studies, estimators, metrics and model settings."""
+    """List the built-in studies, estimators, metrics and settings."""
     from topicrates.experiments.describe import describe_catalogue
 
     click.echo(describe_catalogue())

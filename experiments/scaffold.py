@@ -7,19 +7,23 @@ from topicrates.experiments.errors import InputError
 from topicrates.experiments.spec.study import shipped_studies
 
 STUDY = """\
+# `topicrates run` runs this study, and `topicrates list` names every estimator, metric and model setting.
 title = "My estimator against Topic-SCORE"
 seed = 1
-replicates = 10
+replicates = 10  # The number of corpora to draw for each combination of the settings below.
 estimators = [{ name = "ESTIMATOR:fit", label = "mine" }, "topic-score"]
-metrics = ["l1"]
+metrics = ["l1"]  # The l1 distance between estimated and true topics, summed over the topics.
 
+# The corpora to simulate. Every combination of the listed values is used, so there are six.
 [model]
-n_topics = 3
-weights = "single"  # one topic a document, which the estimator below assumes
-n_words = [100, 400]
-doc_length = 100
-n_docs = [500, 2000, 8000]
+n_topics = 3  # K
+weights = "single"  # Each document is about one topic, as the example estimator assumes.
+n_words = [100, 400]  # p, the size of the vocabulary
+doc_length = 100  # N, the number of tokens in a document
+n_docs = [500, 2000, 8000]  # n
 
+# The claim is that the error falls as the square root of p/(Nn), which is a slope of 0.5 on logarithmic axes.
+# It is confirmed if the slope's whole 90% interval lies between 0.45 and 0.55, as the margin says.
 [[claims]]
 name = "rate"
 estimator = "mine"
@@ -28,6 +32,7 @@ against = "p/(Nn)"
 slope = 0.5
 margin = 0.05
 
+# A figure and a table of both estimators' errors. The table also estimates the powers of n and p in each.
 [[comparisons]]
 name = "against-topic-score"
 baseline = "topic-score"
@@ -41,9 +46,10 @@ from sklearn.decomposition import TruncatedSVD
 
 
 def fit(counts, n_topics, rng):
-    """From sparse documents x words counts to n_topics x words topics that each sum to one.
+    """Estimate the topics. This example clusters the documents, and pools each cluster's counts.
 
-    This one clusters the documents and pools each cluster's counts.
+    `counts` is a sparse matrix with a row for each document and a column for each word. Take any random
+    numbers from `rng`, a NumPy generator. Return an array with a row for each topic, which sums to one.
     """
     seed = int(rng.integers(2**31))
     scores = TruncatedSVD(n_topics, random_state=seed).fit_transform(counts)
@@ -52,8 +58,9 @@ def fit(counts, n_topics, rng):
     return topics / topics.sum(axis=1, keepdims=True)
 '''
 IN_R = """\
-# From sparse documents x words counts (a dgCMatrix) to n_topics x words topics that each sum to one.
-# This one clusters the documents and pools each cluster's counts. R is already seeded.
+# Estimate the topics. This example clusters the documents, and pools each cluster's counts.
+# `counts` is a sparse matrix (a dgCMatrix) with a row for each document and a column for each word.
+# Return a matrix with a row for each topic, which sums to one. R's random seed has already been set.
 fit <- function(counts, n_topics) {
   directions <- eigen(as.matrix(crossprod(counts)), symmetric = TRUE)$vectors[, seq_len(n_topics)]
   cluster <- kmeans(as.matrix(counts %*% directions), n_topics, nstart = 10)$cluster
