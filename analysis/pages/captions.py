@@ -19,7 +19,7 @@ VERDICTS = {
     "confirmed": "This confirms the claim.",
     "refuted": "This refutes the claim.",
     "holds": "The bound holds.",
-    "tight": "The bound holds, and is attained.",
+    "tight": "The bound holds, and the estimate is within the margin of it.",
     "loose": "The bound holds, with room to spare.",
     "violated": "The bound is violated.",
     "inconclusive": "This does not decide the claim.",
@@ -33,9 +33,9 @@ READINGS = {
         "Each point is one design: the estimator's mean, divided by the baseline's on the same corpora."
     ],
     BY_DESIGN: [
-        "Each number is an estimator's mean on one design, divided by the least mean among the estimators "
-        "that do not see the truth and never failed there. Darker is worse, and a blank was not run. "
-        "A setting that a row does not name has its commonest value."
+        "Each row is a design. Each number is an estimator's mean there, divided by the least mean among the "
+        "estimators that do not see the truth and never failed there. Darker is worse, and a blank means "
+        "that the estimator was not run. A setting that a row does not name has its commonest value."
     ],
 }
 
@@ -51,28 +51,28 @@ def figure_captions(report: Report) -> dict[str, list[str]]:
 
 
 def _findings_caption(findings: list[Finding], results: Results, style: Style) -> list[str]:
-    """A paragraph for each panel. The last also says what they share."""
+    """A paragraph for each panel, then one on what they share."""
     names, paragraphs = Names(style.labels, is_typeset=False), []
     for index, finding in enumerate(findings):
-        claim, subject = (
-            finding.claim,
-            f"Panel ({panel_letter(index)})" if len(findings) > 1 else "The figure",
-        )
-        sentences = [f"{subject} plots {y_label(claim, names)} against {x_label(claim, names)}"]
-        sentences[0] += f", for {names.word(str(claim.estimator))}."
+        claim = finding.claim
+        subject = f"Panel ({panel_letter(index)})" if len(findings) > 1 else "The figure"
+        axes = f"{y_label(claim, names)} against {x_label(claim, names)}"
+        sentences = [f"{subject} plots {axes}, for the estimator {names.word(str(claim.estimator))}."]
         if style.verdict:
             sentences += _judgement(finding, names)
         elif lacking := shortfall(select_runs(claim, results)):
             sentences.append(f"Note that {lacking}.")
         paragraphs.append(" ".join(sentences))
     if drawn := [finding for finding in findings if finding.points]:
-        paragraphs[-1] += f" {_key(drawn)}"
+        paragraphs.append(_key(drawn))
     return paragraphs
 
 
 def _judgement(finding: Finding, names: Names) -> list[str]:
     claim = finding.claim
-    source = " in every design, and the worst gives" if claim.every_cell else ", and the simulations give"
+    source = (
+        " at every point, and the worst point gives" if claim.every_cell else ", and the simulations give"
+    )
     sentences = [f"The claim is {_in_words(claim)}{source} {finding.measured}."]
     sentences.append(VERDICTS[finding.verdict])
     if finding.note:
@@ -87,8 +87,7 @@ def _in_words(claim: Claim) -> str:
         return f"that no value exceeds {claim.target:g}"
     side = {"max": "at most ", "min": "at least "}.get(claim.kind[:3], "")
     margin = f"{100 * claim.margin:g}%" if claim.quantity == "level" else f"{claim.margin:g}"
-    what = "value" if claim.quantity == "level" else claim.quantity
-    return f"a {what} of {side}{claim.target:g}" + f" (to within {margin})" * (claim.margin >= 1e-6)
+    return f"a {claim.quantity} of {side}{claim.target:g}" + f" (to within {margin})" * (claim.margin >= 1e-6)
 
 
 def _key(findings: list[Finding]) -> str:
@@ -98,19 +97,23 @@ def _key(findings: list[Finding]) -> str:
     sentences += ["Bars and brackets are 90% intervals."]
     if any(finding.regression for finding in findings):
         sentences.append(
-            "Solid lines are fitted on logarithmic axes, and the dashed line has the claimed slope."
+            "Solid lines are fitted on logarithmic axes. "
+            "The dashed line shows the claimed slope, and its height has no meaning."
         )
     if not all(finding.claim.is_slope for finding in findings):
-        sentences.append("A level dashed line marks the claimed value.")
+        sentences.append("A horizontal dashed line marks the claimed value.")
     if share := max(finding.failures_excluded or 0 for finding in findings):
-        sentences.append(f"Gross failures on fewer than {share:.1%} of corpora could have gone unseen.")
+        sentences.append(
+            "A simulation can miss a rare fit that is far worse than the rest. "
+            f"These data put the share of such fits below {share:.1%}."
+        )
     return " ".join(sentences)
 
 
 def _comparison_caption(comparison: Comparison, results: Results) -> str:
     readings = dict.fromkeys(s for kind in panel_kinds(comparison, results) for s in READINGS[kind])
     return " ".join(
-        [f"The estimators compared: {(comparison.title or comparison.name).rstrip('.')}.", *readings]
+        [f"A comparison of the estimators: {(comparison.title or comparison.name).rstrip('.')}.", *readings]
     )
 
 
@@ -118,11 +121,12 @@ def _map_caption(diagram: Map, results: Results, style: Style) -> str:
     runs, names = runs_where(results.runs, diagram.where, results.properties), Names(style.labels, False)
     runs = runs[runs["estimator"] == diagram.estimator]
     failed, draws = count_faults(runs)
+    shown = " and ".join(map(names.axis, diagram.metrics))
     return (
-        f"A phase diagram: {diagram.title or diagram.name}. Colour shows "
-        f"{' and '.join(map(names.axis, diagram.metrics))}, for {names.word(str(diagram.estimator))}. Each "
-        f"rectangle is the mean of {counted(runs['replicate'].nunique(), 'simulation')}, and is blank if one "
-        f"failed. Of the {len(runs):,} fits, {failed} failed"
+        f"A phase diagram: {diagram.title or diagram.name}. For the estimator "
+        f"{names.word(str(diagram.estimator))}, colour shows {shown}. "
+        f"Each rectangle is the mean of {counted(runs['replicate'].nunique(), 'simulation')}, and is blank "
+        f"if one failed. Of the {len(runs):,} fits, {failed} failed"
         + (f", and {failed_draws_text(draws)}." if draws else ".")
     )
 
@@ -130,7 +134,7 @@ def _map_caption(diagram: Map, results: Results, style: Style) -> str:
 def _zip_caption(plot: ZipPlot) -> str:
     return (
         f"A zip plot: {plot.title or plot.name}. Each line is a {LEVEL:.0%} interval for a word's "
-        "probability in a topic, drawn around the true value. The further the truth is from its middle, in "
-        "half-widths, the higher it stands. With the right coverage the colour changes at the dashed line. "
-        "Misses on one side show a bias."
+        "probability in a topic, shifted so that the true value is at 0. The intervals are sorted by how far "
+        "their middle is from the truth, relative to their width, so those that miss are at the top. If the "
+        "coverage is right, the colour changes at the dashed line. Misses mostly on one side show a bias."
     )

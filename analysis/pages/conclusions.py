@@ -6,7 +6,7 @@ from math import isnan
 
 from topicrates.analysis.report import Report
 from topicrates.analysis.results import count_faults, failed_draws_text
-from topicrates.analysis.verdicts import INCONCLUSIVE, Finding
+from topicrates.analysis.verdicts import HOLDING, INCONCLUSIVE, Finding
 
 CONJECTURE = "Conjecture"
 SUPPORTED, CONTRADICTED, UNDECIDED, OPEN = "supported", "contradicted", "undecided", "open"
@@ -46,25 +46,34 @@ class Entry:
 
     @property
     def measurement(self) -> str:
-        quantity = self.finding.claim.quantity
+        claim = self.finding.claim
         if isnan(self.finding.interval.estimate):
             return self.finding.measured
-        return f"{'largest value' if quantity == 'tolerance' else quantity} {self.finding.measured}"
+        quantity = (
+            "largest value" if claim.kind == "tolerance" else "worst " * claim.every_cell + claim.quantity
+        )
+        return f"{quantity} {self.finding.measured}"
 
     @property
     def remarks(self) -> str:
         return "; ".join(filter(None, [self.finding.note, self.finding.advice]))
 
     @property
+    def verdict(self) -> str:
+        """On their own, "tight" and "loose" do not tell a reader that the bound holds."""
+        verdict = self.finding.verdict
+        return f"holds and is {verdict}" if verdict in ("tight", "loose") else verdict
+
+    @property
     def outcome(self) -> str:
         """The verdict, in words that say whether it is good news."""
-        verdict, expected = self.finding.verdict, self.finding.claim.expected
+        verdict, expected = self.verdict, self.finding.claim.expected
         if not self.finding.is_expected:
             return f"{'CONTROL FAILED: ' * self.is_control}{verdict}, but expected: {expected}"
         if self.is_control:
-            return f"control passed ({verdict}, as it should be)"
+            return f"control passed ({verdict}, as expected)"
         if self.is_on_conjecture:
-            return f"{verdict} on these designs only"
+            return f"{verdict}, on these designs only"
         return f"{verdict}, as expected" if verdict in FAILING and not self.is_the_papers else verdict
 
     @property
@@ -100,20 +109,18 @@ class Line:
 
     @property
     def tally(self) -> str:
-        if self.status == OPEN:
-            return counted(len(self.entries), "measurement")
-        counts = Counter(entry.finding.verdict for entry in self.entries)
-        return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        return counted(len(self.entries), "measurement") if self.status == OPEN else tally(self.entries)
 
     @property
-    def doubts(self) -> list[Entry]:
+    def summaries(self) -> list[str]:
+        return [entry.summary for entry in self.entries if entry.summary]
+
+    @property
+    def shown(self) -> list[Entry]:
+        """The tests that did not pass or, if the line has nothing else to say, its first test."""
+        if self.status == SUPPORTED and not self.summaries:
+            return self.entries[:1]
         return [entry for entry in self.entries if entry.is_the_papers and entry.status != SUPPORTED]
-
-    @property
-    def example(self) -> Entry | None:
-        """A test to show, if the line has nothing else to say."""
-        is_bare = self.status == SUPPORTED and not any(entry.summary for entry in self.entries)
-        return self.entries[0] if is_bare else None
 
     @property
     def studies(self) -> list[str]:
@@ -158,9 +165,21 @@ def answer(entries: list[Entry]) -> str:
     return " ".join([f"{opening}: {held}.", *doubts])
 
 
+def tally(entries: list[Entry]) -> str:
+    """How many claims got each verdict. A control counts by whether it passed, since many must be refuted."""
+
+    def kind(entry: Entry) -> str:
+        if entry.is_control:
+            return "passed as a control" if entry.finding.is_expected else "failed as a control"
+        return "held" if entry.finding.verdict in HOLDING else entry.finding.verdict
+
+    counts = Counter(map(kind, entries)).most_common()
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts) or "no claims"
+
+
 def expectations(entries: list[Entry]) -> str:
     if not entries:
-        return "No claims are made."
+        return "No claims are tested."
     n_expected = sum(entry.finding.is_expected for entry in entries)
     return f"{n_expected} of {counted(len(entries), 'claim')} got the expected verdict."
 

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from topicrates.analysis.comparisons import comparison_table, readable_table
 from topicrates.analysis.pages.captions import figure_captions
-from topicrates.analysis.pages.conclusions import answer, entries_of, expectations, fits, paper_lines
+from topicrates.analysis.pages.conclusions import answer, entries_of, expectations, fits, paper_lines, tally
 from topicrates.analysis.pages.style import screen_width
 from topicrates.analysis.pages.templating import TEMPLATES, page_environment
 from topicrates.analysis.report import Report
@@ -61,8 +61,15 @@ def write_first_pages(reports: list[Report], folder: Path) -> None:
 def write_study_pages(reports: list[Report], folder: Path) -> None:
     """Write the `study_page_names` into `folder`."""
     templates = {ending: _environment(ending).get_template(f"study.{ending}") for ending in FIRST_PAGES}
+    is_about_paper = any(paper_lines(entries_of(report)) for report in reports)
     for report in reports:
-        context = {"report": report, "exhibits": _exhibits(report), "pages": ""}
+        context = {
+            "report": report,
+            "entries": entries_of(report),
+            "exhibits": _exhibits(report),
+            "is_about_paper": is_about_paper,
+            "pages": "",
+        }
         for ending, template in templates.items():
             (folder / f"{report.folder.name}.{ending}").write_text(template.render(context), "utf-8")
 
@@ -70,7 +77,7 @@ def write_study_pages(reports: list[Report], folder: Path) -> None:
 def _environment(ending: str) -> Environment:
     """Every value that a template prints is escaped, as HTML or as Markdown."""
     environment = page_environment(_as_markdown if ending == "md" else None)
-    environment.globals |= {"entries_of": entries_of, "expectations": expectations, "fits": fits}
+    environment.globals |= {each.__name__: each for each in (entries_of, expectations, fits, tally)}
     environment.filters |= {"markdown_table": markdown_table, "screen_width": screen_width}
     return environment
 

@@ -88,3 +88,20 @@ def test_studies_without_origins_are_not_about_the_paper(page):
     assert "1 of 2 claims got the expected verdict." in text
     assert "Wang" not in text
     assert "paper" not in text
+
+
+def test_a_study_that_expects_its_failures_still_shows_them(page):
+    text = page(
+        finding("tight", None),
+        finding("loose", None),
+        finding("violated", None, expect="violated"),
+        finding("refuted", "control", expect="refuted"),
+    )
+    assert "2 held, 1 violated, 1 passed as a control" in text
+    assert "holds and is loose" in text
+
+
+def test_a_claim_on_every_cell_is_shown_as_the_worst_cell(page):
+    claim = Claim(name="c", max_level=2, every_cell=True)
+    assert "worst level" in page(Finding(claim, Interval(1.5, 1.4, 1.6), "loose"))
+    assert "worst slope" not in page(finding("loose", None))
