@@ -98,10 +98,10 @@ def _key(findings: list[Finding]) -> str:
     if any(finding.regression for finding in findings):
         sentences.append(
             "Solid lines are fitted on logarithmic axes. "
-            "The dashed line shows the claimed slope, and its height has no meaning."
+            "A claimed slope is drawn as a dashed line, whose height has no meaning."
         )
     if not all(finding.claim.is_slope for finding in findings):
-        sentences.append("A horizontal dashed line marks the claimed value.")
+        sentences.append("A claimed value is drawn as a dashed line at that height.")
     if share := max(finding.failures_excluded or 0 for finding in findings):
         sentences.append(
             "A simulation can miss a rare fit that is far worse than the rest. "
