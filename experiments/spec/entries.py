@@ -48,9 +48,14 @@ def read_methods(entry: Any, finder: PluginFinder) -> list[Method]:
     methods = []
     for choice in product(*sweeps.values()):
         chosen = dict(zip(sweeps, choice, strict=True))
-        suffix = f"({', '.join(f'{key}={chosen[key]}' for key in shown)})" if shown else ""
+        suffix = f"({', '.join(f'{key}={_shown(chosen[key])}' for key in shown)})" if shown else ""
         methods.append(Method((label or name) + suffix, name, chosen, plugin, where))
     return methods
+
+
+def _shown(value: Any) -> Any:
+    """A function's or a class's own text holds its address in memory, which would change with each run."""
+    return getattr(value, "__name__", value)
 
 
 def _estimator_plugin(target: Any, options: dict[str, Any], finder: PluginFinder) -> Plugin:

@@ -118,3 +118,14 @@ def test_claims_that_could_not_be_judged_are_refused(claim, message):
     model = {"n_docs": [100, 1000], "frequencies": ["flat", "zipf"]}
     with pytest.raises(InputError, match=message):
         load_study({"model": model, "claims": [{"name": "c", **claim}]})
+
+
+def test_a_function_among_the_options_is_labelled_by_its_name():
+    def fit(counts, n_topics, rng, transform):
+        raise NotImplementedError
+
+    study = load_study({"estimators": [{"name": fit, "transform": [sorted, shipped_studies]}]})
+    assert [method.label for method in study.methods] == [
+        "fit(transform=sorted)",
+        "fit(transform=shipped_studies)",
+    ]
