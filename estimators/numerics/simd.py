@@ -3,7 +3,7 @@
 Numba does not vectorise a short loop over topics inside a loop over sparse entries. With these
 primitives a pass over the counts treats eight columns at little more than the cost of one.
 They check no bounds, and take C-contiguous arrays with flat offsets. Lanes take + - * and /.
-They rest on numba's internals, so a kernel uses them only if its whole fit gains 1.5 times (docs/speed.md).
+They rest on numba's internals, so a kernel should use them only if its whole fit gains much (docs/speed.md).
 """
 
 import operator
