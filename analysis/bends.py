@@ -12,7 +12,7 @@ from topicrates.analysis.regression import (
     Floats,
     Interval,
     Ints,
-    own_variation,
+    slope_contrast,
 )
 
 LOWER_HALF, UPPER_HALF = (0, 0.5), (0.5, 1)
@@ -73,6 +73,4 @@ def _windows(designs: Designs, low: float, high: float) -> list[Ints]:
 
 
 def _slope_contrast(designs: Designs, points: Ints) -> Floats | None:
-    variation = own_variation(designs.regressors[points], designs.numbers[points])
-    size = np.linalg.norm(variation)
-    return variation / size**2 if size > LEAST_VARIATION else None
+    return slope_contrast(designs.regressors[points], designs.numbers[points])

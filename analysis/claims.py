@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
 # Names become file names.
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -29,7 +30,7 @@ BEYOND_A_QUANTILE = 5  # replicates on its far side; with fewer its interval mis
 class Claim(BaseModel):
     """One statement about a metric. docs/verdicts.md describes each key."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = STRICT | ConfigDict(allow_inf_nan=False)
 
     name: Name
     title: str = ""

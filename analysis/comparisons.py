@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from topicrates.analysis.blame import GENERATOR
-from topicrates.analysis.claims import Name
+from topicrates.analysis.claims import STRICT, Name
 from topicrates.analysis.formula import names_in
-from topicrates.analysis.ranking import HIGHEST, KNOWN_BEST, LOWEST, cells_best, on_common_cells
-from topicrates.analysis.regression import Estimates, Floats, estimate_cell, has_full_rank
+from topicrates.analysis.phrases import mean_text
+from topicrates.analysis.ranking import HIGHEST, KNOWN_BEST, LOWEST, cells_best, is_oracle, on_common_cells
+from topicrates.analysis.regression import Estimates, Floats, estimate_cell, slope_contrast
 from topicrates.analysis.results import OK, Results, count_faults, is_undrawn
 from topicrates.analysis.samples import column, runs_where
 
-STRICT = ConfigDict(frozen=True, extra="forbid", strict=True)
 OTHER_CELLS = "It lacks cells of the mean; see its ratios."
+SEES_TRUTH = "It sees the truth."
 BY_ESTIMATOR = "estimator"  # as `against`: a row for each, with its ratios to the baseline
 BY_DESIGN = "design"  # as `against`: a row for each cell, with each estimator's ratio to the best
 
@@ -139,7 +140,7 @@ def why_not_ranked(panel: Panel, label: str, runs: pd.DataFrame) -> str:
         return "No fit gave this metric."
     if panel.is_about_k and runs["chose_k"].isna().all():
         return "The store does not say whether it was given K."
-    return "It sees the truth." if label.startswith("oracle-") else ""
+    return SEES_TRUTH if is_oracle(label) else ""
 
 
 def _counts(runs: pd.DataFrame, assumes: str | None) -> dict[str, Any]:
@@ -184,12 +185,11 @@ def exponent_contrasts(names: list[str], cells: pd.DataFrame) -> dict[str, Float
     with np.errstate(all="ignore"):
         logs = {name: np.log(column(name, cells)) for name in names}
     logs = {name: values for name, values in logs.items() if np.isfinite(values).all()}
-    contrasts = {}
+    contrasts, one_design = {}, np.zeros(len(cells), dtype=np.int64)
     for name, own in logs.items():
-        others = np.column_stack([np.ones(len(cells)), *(logs[other] for other in logs if other != name)])
-        rest = own - others @ np.linalg.lstsq(others, own)[0]
-        if has_full_rank(rest[:, None]):
-            contrasts[name] = rest / (rest @ rest)
+        regressors = np.column_stack([own, *(logs[other] for other in logs if other != name)])
+        if (contrast := slope_contrast(regressors, one_design)) is not None:
+            contrasts[name] = contrast
     return contrasts
 
 
@@ -213,26 +213,30 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     def number(name: str, style: str) -> list[str]:
         return ["" if np.isnan(value) else format(value, style) for value in table[name]]
 
-    def with_error(name: str, style: str, otherwise: str = "") -> list[str]:
-        pairs = zip(number(name, style), number(f"{name}_se", ".2g"), strict=True)
-        return [f"{value} ({error})" if value and error else value or otherwise for value, error in pairs]
+    def with_error(name: str, otherwise: str = "") -> list[str]:
+        pairs = zip(table[name], table[f"{name}_se"], strict=True)
+        return [otherwise if np.isnan(mean) else mean_text(mean, error) for mean, error in pairs]
+
+    def figures(name: str) -> list[str]:
+        return [text and f"{float(text):,g}" for text in number(name, ".3g")]
 
     def share(part: str, whole: str) -> list[str]:
         return [a and f"{a}/{b}" for a, b in zip(number(part, ".0f"), table[whole], strict=True)]
 
     is_apart = [OTHER_CELLS in note for note in table["note"]]
+    is_baseline = table["estimator"] == comparison.baseline
     text: dict[str, Any] = {"panel": table["panel"], "estimator": table["estimator"]}
-    text["mean (s.e.)"] = np.where(is_apart, "not comparable", with_error("mean", "#.3g"))
+    text["mean (s.e.)"] = np.where(is_apart, "not comparable", with_error("mean"))
     if (table["common_cells"] < table["cells"]).any():
         text["cells in the mean"] = pd.Series(number("common_cells", ".0f")).where(table["mean"].notna(), "")
     text["failed"] = share("failed", "fits")
-    text[f"minus {comparison.baseline} (s.e.)"] = with_error("difference", "+.3g")
+    text[f"minus {comparison.baseline} (s.e.)"] = np.where(is_baseline, "", with_error("difference"))
     text["ratio"] = number("ratio", ".2f")
     for best in table["best_is"].dropna().unique():
         text[f"best or tied ({best})"] = np.where(table["best_is"] == best, share("cells_best", "cells"), "")
     for name in comparison.exponents:
-        text[f"exponent of {name}"] = with_error(f"exponent_{name}", "+.2f", "not estimable")
-    text |= {"seconds": number("seconds", ".3g"), "time ratio": number("time_ratio", ".3g")}
+        text[f"exponent of {name}"] = with_error(f"exponent_{name}", "not estimable")
+    text |= {"seconds": figures("seconds"), "time ratio": figures("time_ratio")}
     if table["unconverged"].any():
         text["unconverged"] = table["unconverged"]
     if comparison.assumes:

@@ -21,6 +21,7 @@ SYMBOLS = {
     "Nn": "doc_length * n_docs",
     "nN": "doc_length * n_docs",
 }
+SYMBOL_COLUMNS = {symbol: name for symbol, name in SYMBOLS.items() if name.isidentifier()}
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "sqrt": (np.sqrt, 1),
     "log": (np.log, 1),
@@ -88,10 +89,10 @@ def check_words(formula: str, words: Mapping[str, Collection[str]]) -> None:
                     raise ValueError(f"formula {formula!r}: {unknown(name.id, str(constant.value), choices)}")
 
 
-def unknown(what: str, name: str, known: Collection[str]) -> str:
-    """The message for a mistyped name."""
+def unknown(what: str, name: str, known: Collection[str], otherwise: str = "") -> str:
+    """The message for a mistyped name. If none is close, it says `otherwise`, or lists them all."""
     close = get_close_matches(name.lower(), known, n=1)
-    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+    hint = f"did you mean {close[0]!r}?" if close else otherwise or f"choose from {', '.join(known)}"
     return f"unknown {what} {name!r}; {hint}"
 
 

@@ -1,14 +1,14 @@
 """Phase diagrams: a metric as colour over two settings, with boundaries drawn in."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
-from topicrates.analysis.claims import Name
+from topicrates.analysis.claims import STRICT, Name
 
 
 class Map(BaseModel):
     """`boundaries` maps a label to a formula, which is drawn where it equals 1."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+    model_config = STRICT
 
     name: Name
     title: str = ""

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from topicrates.analysis.claims import Claim
-from topicrates.analysis.formula import SYMBOLS, check_names, check_words, evaluate, names_in, unknown
+from topicrates.analysis.formula import SYMBOL_COLUMNS, check_names, check_words, evaluate, names_in, unknown
 from topicrates.analysis.results import OK, PLACE, Results
 from topicrates.analysis.verdicts import Finding, judge
 
-SYMBOL_COLUMNS = {symbol: name for symbol, name in SYMBOLS.items() if name.isidentifier()}
 SUCCESSES = {OK, "success", "succeeded", "successful", "done", "complete", "completed", "converged", "true"}
 REPLICATE_NAME = re.compile(
     r"(.*_)?(seed|rep|repeat|replicate|replication|run|trial|sim|random_state)(_?id)?", re.I

@@ -7,19 +7,21 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from topicrates.analysis.regression import ALPHA, Floats, Interval
 
+ROUNDING = 1e-12  # shares that differ by less are alike
+
 
 def proportion_interval(cells: Sequence[Floats], alpha: float = ALPHA) -> Interval:
     """The mean of the cells' means, with Clopper and Pearson's interval.
 
     Values of 0 or 1 count as one trial each. Shares vary less, so they count as the number of trials that
-    would have their variance (Korn and Graubard 1998).
+    would have their variance (Korn and Graubard 1998). Shares that happen to be all alike, as when no corpus
+    has a miss, say nothing of that variance: the next corpus could miss everywhere. They too count once.
     """
     sizes = np.array([cell.size for cell in cells])
     mean, trials = float(np.mean([cell.mean() for cell in cells])), len(cells) ** 2 / (1 / sizes).sum()
-    if sizes.min() > 1 and any(((cell > 0) & (cell < 1)).any() for cell in cells):
+    has_shares = any(((cell > 0) & (cell < 1)).any() for cell in cells)
+    if sizes.min() > 1 and has_shares and any(np.ptp(cell) > ROUNDING for cell in cells):
         parts = np.array([cell.var(ddof=1) / cell.size for cell in cells]) / len(cells) ** 2
-        if parts.sum() < np.finfo(float).eps ** 2:
-            return Interval(mean, mean, mean)
         freedom = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
         trials = max(trials, mean * (1 - mean) / parts.sum() * (ndtri(alpha) / stdtrit(freedom, alpha)) ** 2)
     hits, misses = mean * trials, (1 - mean) * trials

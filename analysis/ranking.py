@@ -21,6 +21,11 @@ KNOWN_BEST = {
 }
 
 
+def is_oracle(label: str) -> bool:
+    """Whether the estimator sees the truth, and so takes no part in a contest."""
+    return label.startswith("oracle-")
+
+
 def is_yes_or_no(values: pd.Series) -> bool:
     """Whether the mean of `values` is the proportion of fits in which something happened."""
     return bool(values.dropna().isin([0, 1]).all())
@@ -42,27 +47,27 @@ def on_common_cells(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def cells_best(runs: pd.DataFrame, best: str) -> pd.Series:
-    """For each estimator, the number of cells in which it never failed and no rival is clearly better.
+    """For each estimator, the number of cells in which it never failed and is the best or tied with it.
 
     It is empty if there is no contest: fewer than two estimators, or a single replicate.
     """
     if runs["estimator"].nunique() < 2 or runs["replicate"].nunique() < 2:
         return pd.Series(dtype=float)
-    wins = standings(runs, best)["is_unbeaten"].groupby("estimator").sum()
+    wins = standings(runs, best)["is_tied"].groupby("estimator").sum()
     return wins.reindex(runs["estimator"].unique(), fill_value=0)
 
 
 def standings(runs: pd.DataFrame, best: str) -> pd.DataFrame:
-    """For each cell and each estimator that never failed in it: `is_best` on average, and `is_unbeaten`."""
-    rows = []
+    """For each cell and each estimator that never failed in it: `is_best` on average, and `is_tied`."""
+    rows, is_capped = [], not is_yes_or_no(runs["value"])  # the spread of 0s and 1s follows from their mean
     for number, cell in runs.assign(loss=_losses(runs, best)).groupby("cell"):
         complete = cell.pivot(index="replicate", columns="estimator", values="loss").dropna(axis=1)
         losses = complete.to_numpy()
         means = losses.mean(axis=0)
         is_best = means == means.min(initial=np.inf)
-        is_unbeaten = _is_unbeaten(losses) if len(losses) > 1 else is_best
-        rows += [(number, *row) for row in zip(complete.columns, is_best, is_unbeaten, strict=True)]
-    table = pd.DataFrame(rows, columns=["cell", "estimator", "is_best", "is_unbeaten"])
+        is_tied = _is_tied(losses, is_capped) if len(losses) > 1 else is_best
+        rows += [(number, *row) for row in zip(complete.columns, is_best, is_tied, strict=True)]
+    table = pd.DataFrame(rows, columns=["cell", "estimator", "is_best", "is_tied"])
     return table.set_index(["cell", "estimator"]).astype(bool)
 
 
@@ -77,13 +82,16 @@ def _losses(runs: pd.DataFrame, best: str) -> pd.Series:
     return gaps.abs()
 
 
-def _is_unbeaten(losses: np.ndarray) -> np.ndarray:
-    """Which columns of replicates x estimators lose no paired t test.
+def _is_tied(losses: np.ndarray, is_capped: bool) -> np.ndarray:
+    """Which columns of replicates x estimators are within Monte Carlo error of every other, or better.
 
     Testing against the apparent winner alone would ignore that it was picked on the same replicates.
-    Each estimator meets every rival instead, and Bonferroni's correction shares ALPHA among them.
+    Each estimator meets every rival in a paired t test instead, and Bonferroni's correction shares ALPHA.
+    An erratic estimator would never lose such a test, however poor. The cap counts the spread of a difference
+    for at most twice the rival's own, which is the most that it can be between equally steady estimators.
     """
     count, size = losses.shape
     gaps = losses[:, :, None] - losses[:, None, :]
+    spreads = np.minimum(gaps.std(axis=0, ddof=1), 2 * losses.std(axis=0, ddof=1) if is_capped else np.inf)
     critical = stdtrit(count - 1, 1 - ALPHA / max(size - 1, 1))
-    return ~(gaps.mean(axis=0) > critical * gaps.std(axis=0, ddof=1) / np.sqrt(count)).any(axis=1)
+    return ~(gaps.mean(axis=0) > critical * spreads / np.sqrt(count)).any(axis=1)

@@ -128,6 +128,7 @@ class Estimates:
 @dataclass(frozen=True, eq=False)
 class Regression:
     coefficients: list[Interval]
+    contrast: Floats  # the weights on the points that give the first coefficient
     fitted: Floats
     designs: Ints  # the number of each point's design
     lack_of_fit_p: float  # NaN when no point is left over to test with
@@ -140,12 +141,13 @@ def regress(estimates: Estimates, regressors: Floats, designs: Ints) -> Regressi
     Points have equal weight, so that the slope aimed at does not depend on which cells are noisy.
     """
     check_design(centred := within(regressors, designs))
-    coefficients = [estimates.interval(row) for row in np.linalg.pinv(centred)]
+    contrasts = np.linalg.pinv(centred)
+    coefficients = [estimates.interval(row) for row in contrasts]
     slopes = np.array([coefficient.estimate for coefficient in coefficients])
     residuals = within(estimates.values[:, None], designs)[:, 0] - centred @ slopes
     worst = float(np.abs(np.expm1(residuals)).max())
     p_value = _lack_of_fit(estimates, centred, designs, residuals)
-    return Regression(coefficients, estimates.values - residuals, designs, p_value, worst)
+    return Regression(coefficients, contrasts[0], estimates.values - residuals, designs, p_value, worst)
 
 
 def within(columns: Floats, designs: Ints) -> Floats:
@@ -159,6 +161,13 @@ def own_variation(regressors: Floats, designs: Ints) -> Floats:
     """The part of the first regressor that neither the designs' levels nor the other regressors explain."""
     centred = within(regressors, designs)
     return centred[:, 0] - centred[:, 1:] @ np.linalg.lstsq(centred[:, 1:], centred[:, 0])[0]
+
+
+def slope_contrast(regressors: Floats, designs: Ints) -> Floats | None:
+    """The weights on the points that give the first regressor's slope, or None if it is not identified."""
+    variation = own_variation(regressors, designs)
+    size = np.linalg.norm(variation)
+    return variation / size**2 if size > LEAST_VARIATION else None
 
 
 def check_design(design: Floats) -> None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import Comparison, comparison_table, readable_table
+from topicrates.analysis.figures.naming import Names
 from topicrates.analysis.figures.settings import Style
 from topicrates.analysis.maps import Map
 from topicrates.analysis.paper.cells import summary_latex
@@ -39,6 +40,11 @@ class Outputs(BaseModel):
     def figure_names(self) -> list[str]:
         others: list[Comparison | Map | ZipPlot] = [*self.comparisons, *self.maps, *self.zip_plots]
         return [*dict.fromkeys(c.figure_name for c in self.claims), *(each.name for each in others)]
+
+    @property
+    def names(self) -> Names:
+        """What tables and sentences call things."""
+        return Names(self.style.labels, is_typeset=False)
 
     def style_of(self, figure: str) -> Style:
         return self.style.updated(self.figures.get(figure, Style()))
@@ -111,6 +117,8 @@ class Report:
 
         changes, outputs, results = Style(**style), self.outputs, self.results
         changes.check(list(results.runs["estimator"].unique()))
+        if changes.labels:
+            changes.warn_of_idle_labels(outputs.formulas, [results.runs])
         styles = {name: outputs.style_of(name).updated(changes) for name in outputs.figure_names}
         groups = group_by_figure(self.findings).items()
         figures = {name: draw_claims(members, styles[name]) for name, members in groups}
@@ -122,21 +130,21 @@ class Report:
 
     def write(self, folder: Path) -> None:
         """Write the tables and the figures into `folder`."""
-        from topicrates.analysis.figures.style import PRINT_DPI, save_figure
+        from topicrates.analysis.figures.style import save_figure
 
         tables = self._small_tables()
         write_table(tables.pop("verdicts"), readable_verdicts(self.findings), folder / "verdicts")
         for comparison in self.outputs.comparisons:
             table = tables.pop(comparison.name)
             write_table(table, readable_table(comparison, table), folder / comparison.name, keys=2)
-        summary = summary_latex(self.results, self.outputs.comparisons, self.outputs.style.labels)
+        summary = summary_latex(self.results, self.outputs.comparisons, self.outputs.names)
         (folder / "summary.tex").write_text(summary, "utf-8")
         for name, table in tables.items():
             write_csv(table, folder / f"{name}.csv")
         for name in self.results.tables:
             write_csv_pieces(self.results.tables.pieces(name), folder / f"{name}.csv")
         for name, figure in self.figures().items():
-            save_figure(figure, folder / name, PRINT_DPI)
+            save_figure(figure, folder / name)
 
 
 def group_by_figure(findings: list[Finding]) -> dict[str, list[Finding]]:

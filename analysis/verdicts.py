@@ -14,7 +14,7 @@ from topicrates.analysis.designs import Designs, find_designs
 from topicrates.analysis.failures import largest_share
 from topicrates.analysis.points import Points, gather_points
 from topicrates.analysis.proportions import proportion_interval
-from topicrates.analysis.regression import Estimates, Interval, Regression, regress, within
+from topicrates.analysis.regression import Estimates, Interval, Regression, regress
 from topicrates.analysis.results import MISSING, OK, Results
 from topicrates.analysis.samples import select_runs, shortfall
 
@@ -91,27 +91,9 @@ def margin_of(claim: Claim) -> Margin:
 
 def verdict_table(findings: list[Finding]) -> pd.DataFrame:
     """A row for each claim."""
-    columns = [
-        "claim",
-        "estimate",
-        "low",
-        "high",
-        "expected",
-        "verdict",
-        "kind",
-        "target",
-        "margin",
-        "points",
-    ]
-    columns += [
-        "lack_of_fit_p",
-        "worst_residual",
-        "note",
-        "origin",
-        "designs",
-        "failures_excluded",
-        "replicates_needed",
-    ]
+    columns = ["claim", "estimate", "low", "high", "expected", "verdict", "kind", "target", "margin"]
+    columns += ["points", "lack_of_fit_p", "worst_residual", "note", "origin", "designs"]
+    columns += ["failures_excluded", "replicates_needed"]
     rows = []
     for finding in findings:
         claim, fit = finding.claim, finding.regression
@@ -141,8 +123,7 @@ def _measure(claim: Claim, points: Points, settings: list[str]) -> Finding:
         return _decided(claim, points, [_level(claim, reading) for reading in readings])
     designs = find_designs(claim, points.columns, settings)
     regression = regress(points.estimates, designs.regressors, designs.numbers)
-    contrast = np.linalg.pinv(within(designs.regressors, designs.numbers))[0]
-    finding = _decided(claim, points, [reading.interval(contrast) for reading in readings])
+    finding = _decided(claim, points, [reading.interval(regression.contrast) for reading in readings])
     return _along_the_curve(replace(finding, regression=regression), points, designs)
 
 

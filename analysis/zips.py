@@ -1,9 +1,9 @@
 """Zip plots (Morris, White and Crowther 2019): intervals around their truth, ranked by how far off."""
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from topicrates.analysis.claims import Name
+from topicrates.analysis.claims import STRICT, Name
 from topicrates.analysis.results import OK, PLACE, Results
 from topicrates.analysis.samples import runs_where
 
@@ -14,7 +14,7 @@ LEVEL = 0.95  # of that table's intervals
 class ZipPlot(BaseModel):
     """A panel for each of `estimators`; by default, for all of them."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+    model_config = STRICT
 
     name: Name
     title: str = ""

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from topicrates.analysis.phrases import listed
 from topicrates.analysis.report import Report
 from topicrates.analysis.results import OK
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.run import REPORT_LOCK, open_output, publish_report
 from topicrates.experiments.storage.current import (
+    MAX_NAMED,
     disagreements,
     distinct_inputs,
-    listed,
     stored_rows,
     with_outdated,
 )
@@ -37,7 +38,7 @@ def merge_shards(folders: Sequence[str | Path], out: str | Path) -> Report:
     plan = _whole({folder: plan for folder, (_, plan) in shards.items()})
     found = [(store, row) for store, own in shards.values() for row in stored_rows(own, store).values()]
     if names := disagreements(rows := [row for _, row in found]):
-        raise InputError(f"the shards were run with different versions of {listed(names)}")
+        raise InputError(f"the shards were run with different versions of {listed(names, most=MAX_NAMED)}")
     with open_output(Path(out), plan) as whole:
         # What the folder has from an earlier merge counts only if it read what these shards read.
         read = {name: digest for inputs in distinct_inputs(rows).values() for name, digest in inputs.items()}

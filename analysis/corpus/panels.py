@@ -2,14 +2,15 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
 from topicrates.analysis.corpus.choice import Choice
 from topicrates.analysis.corpus.fit import CorpusFit, printable
 from topicrates.analysis.corpus.trust import Array, Curve
-from topicrates.analysis.figures.style import COLOURS, label_panel
+from topicrates.analysis.figures.style import COLOURS
 from topicrates.analysis.figures.ticks import tidy_axis
+from topicrates.analysis.figures.typesetting import typeset
 
 MOST_TOPICS = 30  # the page has them all
 MOST_POINTS = 3000
@@ -18,16 +19,23 @@ LABEL_LETTERS = 14
 BLUE, ORANGE, GREY = *COLOURS[:2], "#777777"
 
 
+def label_panel(axes: Axes, title: str, x_label: str, y_label: str) -> None:
+    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
+    axes.set_title(typeset(title, width), loc="left")
+    axes.set(xlabel=typeset(x_label), ylabel=typeset(y_label, height))
+
+
 def draw_spectrum(axes: Axes, choice: Choice, n_topics: int) -> None:
     values = choice.singular_values
     axes.plot(np.arange(1, values.size + 1), values, "o", color=BLUE)
     axes.axhline(choice.edge, color=ORANGE, label="noise edge")
     _mark_k(axes, choice, n_topics)
     axes.set_yscale("log")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlim(left=0.5)
+    tidy_axis(axes.xaxis, range(1, values.size + 1))
     tidy_axis(axes.yaxis)
     axes.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=1)
-    label_panel(axes, "Singular values against the noise", "rank", "singular value")
+    label_panel(axes, "Singular values and noise", "rank", "singular value")
 
 
 def draw_ladder(gains: Axes, distances: Axes, choice: Choice, n_topics: int) -> None:
@@ -35,34 +43,38 @@ def draw_ladder(gains: Axes, distances: Axes, choice: Choice, n_topics: int) -> 
     gains.plot(sizes, [rung.gain for rung in choice.ladder], "o-", color=BLUE)
     distances.plot(sizes, [rung.distance for rung in choice.ladder], "o-", color=BLUE)
     distances.set_ylim(bottom=0)
-    label_panel(gains, "Held-out fit (higher is better)", "K", "gain in log-probability per token")
-    label_panel(distances, "Reproducibility (lower is better)", "K", "ℓ¹ distance between halves, a topic")
+    label_panel(gains, "Held-out fit", "topics, K", "gain in log-probability per token")
+    label_panel(distances, "Distance between halves", "topics, K", "ℓ¹ distance per topic")
     for axes in (gains, distances):
         _mark_k(axes, choice, n_topics)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        tidy_axis(axes.xaxis, sizes)
+        tidy_axis(axes.yaxis)
 
 
 def _mark_k(axes: Axes, choice: Choice, n_topics: int) -> None:
-    axes.axvline(n_topics, color="#dddddd", linewidth=5, zorder=0, label=f"fitted K = {n_topics}")
+    axes.axvline(n_topics, color="#dddddd", linewidth=5, zorder=0, label=typeset(f"fitted K = {n_topics}"))
     axes.axvline(
-        choice.n_topics, color=GREY, linestyle="--", zorder=1, label=f"suggested K = {choice.n_topics}"
+        choice.n_topics,
+        color=GREY,
+        linestyle="--",
+        zorder=1,
+        label=typeset(f"suggested K = {choice.n_topics}"),
     )
 
 
 def draw_curve(axes: Axes, curve: Curve, n_topics: int) -> None:
     sizes, distances, errors = curve.sizes, curve.distances / n_topics, curve.standard_errors / n_topics
-    label = f"this corpus (± one standard error), slope {curve.slope:.2f}".replace("-", "−")
+    label = f"this corpus (± 1 s.e.), slope {curve.slope:.2f}".replace("-", "−")
     axes.errorbar(sizes, distances, errors, marker="o", color=BLUE, capsize=2, label=label)
     axes.plot(
         sizes, distances[0] * np.sqrt(sizes[0] / sizes), "--", color=GREY, label="the theory's slope, −½"
     )
     axes.set(xscale="log", yscale="log")
-    tidy_axis(axes.xaxis)
+    tidy_axis(axes.xaxis, sizes)
     tidy_axis(axes.yaxis)
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.legend(loc="lower left")
+    axes.legend(loc="best")
     label_panel(
-        axes, "Distance between fits to disjoint samples", "documents in each sample", "ℓ¹ distance, a topic"
+        axes, "Distance between fits to disjoint samples", "documents in each sample", "ℓ¹ distance per topic"
     )
 
 
@@ -76,8 +88,10 @@ def draw_overlap(axes: Axes, fit: CorpusFit) -> None:
     axes.figure.colorbar(image, ax=axes, format=PercentFormatter(1))
     leaders = (printable("".join(fit.spell(fit.top_words[k][:1])))[:LABEL_LETTERS] for k in shown)
     labels = [f"{word}  {k + 1}" for k, word in zip(shown, leaders, strict=True)]
-    axes.set_yticks(range(shown.size), labels, fontsize=7.5)
-    axes.set_xticks(range(shown.size), [str(k + 1) for k in shown], fontsize=min(7.5, 160 / shown.size))
+    axes.set_yticks(range(shown.size), labels, fontsize=7, parse_math=False)
+    axes.set_xticks(
+        range(shown.size), [str(k + 1) for k in shown], fontsize=6, rotation=90 * (shown.size > 15)
+    )
     part = f", for the {shown.size} largest" * (shown.size < len(fit.topics))
     label_panel(axes, f"What two topics have in common{part}", "topic", "")
 
@@ -97,7 +111,7 @@ def draw_simplex(axes: Axes, fit: CorpusFit, embedding: Array) -> None:
     axes.scatter(
         points[:, 0],
         points[:, 1],
-        s=3 + 40 * np.sqrt(counts / counts.max()),
+        s=2 + 25 * np.sqrt(counts / counts.max()),
         c=colours,
         alpha=0.5,
         linewidths=0,
@@ -108,12 +122,20 @@ def draw_simplex(axes: Axes, fit: CorpusFit, embedding: Array) -> None:
     if np.count_nonzero(fit.word_counts) <= MOST_LABELS:
         for word, point in zip(fit.spell(shown), points, strict=True):
             axes.annotate(
-                printable(word)[:LABEL_LETTERS], point, (5, 3), textcoords="offset points", fontsize=6
+                printable(word)[:LABEL_LETTERS],
+                point,
+                (5, 3),
+                textcoords="offset points",
+                fontsize=6,
+                parse_math=False,
             )
     for k, (x, y) in enumerate(corners):
         ring = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": COLOURS[k]}
         axes.text(x, y, str(k + 1), ha="center", va="center", fontsize=7, bbox=ring)
     title = "Words" if shown.size < MOST_POINTS else f"{MOST_POINTS:,} frequent words"
     label_panel(
-        axes, f"{title} and the topics' simplex", "ξ₂/ξ₁", "count of the word" if is_segment else "ξ₃/ξ₁"
+        axes,
+        f"{title} and the topics' simplex",
+        r"$\xi_2/\xi_1$",
+        "count of the word" if is_segment else r"$\xi_3/\xi_1$",
     )

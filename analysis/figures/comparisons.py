@@ -17,6 +17,7 @@ from topicrates.analysis.figures.rows import (
     draw_designs,
     draw_rows,
     draw_times,
+    explain_gaps,
     finish_rows,
     ratios_to_baseline,
 )
@@ -26,6 +27,7 @@ from topicrates.analysis.figures.ticks import tidy_axis
 from topicrates.analysis.formula import evaluate
 from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
 from topicrates.analysis.results import OK, Results, count_faults, failed_draws_text, is_undrawn
+from topicrates.analysis.samples import column
 
 CURVES, TIMES, ROWS = "curves", "times", "rows"  # with BY_DESIGN and BY_ESTIMATOR, the kinds of panel
 NAME_EMS, ROWS_EMS, LABELLED_EMS = 11, 10, 25  # room for estimators' names, and the narrowest panels
@@ -61,7 +63,10 @@ def draw_comparison(comparison: Comparison, results: Results, style: Style = DEF
         greyed(
             {label: looks[label] for label in labels}, in_colour(labels, comparison.baseline, style.highlight)
         ),
-        {label: names.word(label) + f" ({failed[label]} failed)" * bool(failed[label]) for label in labels},
+        {
+            label: names.estimator(label) + f" ({failed[label]} failed)" * bool(failed[label])
+            for label in labels
+        },
     )
     shown = pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
     ranks = pd.concat(
@@ -79,9 +84,8 @@ def draw_comparison(comparison: Comparison, results: Results, style: Style = DEF
                 )
             elif kind == BY_DESIGN:
                 sheet.title(axes, panel.title)
-                key = f"{metric}, as a multiple of the best" + " (* some fits failed)" * bool(
-                    count_faults(runs)[0]
-                )
+                stars = " (* some fits failed)" * bool(count_faults(runs)[0])
+                key = f"{metric}, as a multiple of the best{stars}"
                 draw_designs(sheet, axes, runs, results.settings, panel.x_label or key)
             elif kind == BY_ESTIMATOR:
                 _draw_ratios(sheet, axes, panel, runs, field, str(comparison.baseline))
@@ -108,7 +112,7 @@ def _room(kinds: list[str], all_runs: list[pd.DataFrame], field: Field, style: S
         cells = max(
             runs["cell"].nunique() for kind, runs in zip(kinds, all_runs, strict=True) if kind == BY_DESIGN
         )
-        return {"columns": 1, "lines": 1.45 * cells}
+        return {"columns": 1, "lines": 1.45 * cells, "is_table": set(kinds) == {BY_DESIGN}}
     if set(kinds) == {ROWS}:
         margin = min(NAME_EMS * em, style.width / 2)
         return {
@@ -148,17 +152,23 @@ def _draw_means(
     # Cells that share an x make one point, which is fair only if they are the same for every estimator.
     at = done.groupby("cell")["x"].transform("mean").round(12) if panel.against else 0
     shown = pd.concat(on_common_cells(part) for _, part in done.assign(at=at).groupby("at"))
-    counts = (f"{shown[name].nunique()} of {done[name].nunique()} {name}s" for name in ("estimator", "cell"))
-    sheet.title(axes, panel.title, ", ".join(counts) * (panel.against is None and len(shown) < len(done)))
+    n_shown, n_done = shown["cell"].nunique(), done["cell"].nunique()
+    lacking = set(done["estimator"]) - set(shown["estimator"]) if panel.against is None else set()
+    remarks = [f"Means over {n_shown} of {n_done} cells"] * (panel.against is None and n_shown < n_done)
+    remarks += [f"{len(lacking)} not drawn, for lack of some cells"] * bool(lacking and rows is None)
+    sheet.title(axes, panel.title, *remarks)
     points = _points(shown)
-    is_log = points["y"].min() > 0 and _suits_log_axis(panel, shown["value"])
+    is_log = points["y"].min() > 0 and suits_log_axis(panel, shown["value"])
     if rows is not None:
         sheet.label(axes, panel.x_label or metric, "")
         draw_rows(sheet, axes, points, {label: field.texts[label] for label in rows}, field.looks)
         draw_times(sheet, axes, points, rows)
+        explain_gaps(sheet, axes, rows, set(shown["estimator"]), lacking)
         return finish_rows(axes, is_log)
     sheet.label(axes, panel.x_label or ("" if is_categorical else sheet.names.axis(against)), metric)
     draw_curves(axes, points, field.looks, is_categorical)
+    if panel.target and (targets := np.unique(column(panel.target, shown))).size == 1:
+        sheet.legend["target"] = axes.axhline(targets[0], color="k", ls="--", lw=0.7, zorder=1)
     if not is_categorical:
         axes.set_xscale("log" if points["x"].min() > 0 and not is_share(against) else "linear")
         tidy_axis(axes.xaxis, points["x"])
@@ -177,7 +187,7 @@ def _draw_ratios(
     """A row for each estimator, with its ratio to the baseline in each of its cells."""
     metric = panel.y_label or sheet.names.axis(panel.metric)
     sheet.title(axes, panel.title)
-    sheet.label(axes, panel.x_label or f"{metric}, over that of {sheet.names.word(baseline)}", "")
+    sheet.label(axes, panel.x_label or f"{metric}, relative to {sheet.names.estimator(baseline)}", "")
     ratios = ratios_to_baseline(runs, baseline)
     labels = [label for label in runs["estimator"].unique() if label != baseline and label in field.texts]
     order = ratios.groupby("estimator")["y"].max().reindex(labels).sort_values().index
@@ -186,7 +196,7 @@ def _draw_ratios(
     finish_rows(axes, bool((ratios["y"] > 0).all()))
 
 
-def _suits_log_axis(panel: Panel, values: pd.Series) -> bool:
+def suits_log_axis(panel: Panel, values: pd.Series) -> bool:
     """Errors do. A metric that stays near a target does not, nor does any that may be a proportion."""
     if is_share(panel.metric) or is_yes_or_no(values):
         return False

@@ -12,17 +12,19 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from topicrates.analysis.claims import HOLDING, Claim
+from topicrates.analysis.figures.curves import CATEGORY_WIDTH
 from topicrates.analysis.figures.naming import Names, is_share
 from topicrates.analysis.figures.settings import Style
 from topicrates.analysis.figures.sheet import Sheet, panels
 from topicrates.analysis.figures.style import series_style
 from topicrates.analysis.figures.ticks import tidy_axis
-from topicrates.analysis.formula import evaluate
+from topicrates.analysis.formula import evaluate, names_in
 from topicrates.analysis.points import Points
 from topicrates.analysis.regression import ALPHA, Floats
 from topicrates.analysis.verdicts import Finding, cell_proportions, margin_of
 
-CURVE_DASHES = (":", "-.", (0, (5, 1, 1, 1, 1, 1)))
+CURVE_DASHES = (":", "-.", (0, (9, 2)))
+SERIES_GAP = 0.025  # of the x axis, between series that would hide one another
 SMALLEST = 1e-17  # where an exact zero is drawn on a log axis
 LEAST_RANGE = 1.5  # a level result must look level, so a log axis spans at least this factor
 
@@ -33,6 +35,12 @@ def draw_findings(findings: list[Finding], **style: Any) -> Figure:
         raise ValueError("there are no findings to draw")
     chosen = Style(**style)
     chosen.check([str(finding.claim.estimator) for finding in findings])
+    formulas = [formula for finding in findings for formula in finding.claim.formulas]
+    names = [*formulas, *(name for formula in formulas for name in names_in(formula))]
+    names += [
+        str(label) for finding in findings for label in (finding.claim.estimator, *finding.claim.rivals)
+    ]
+    chosen.warn_of_idle_labels(names, [finding.points.columns for finding in findings if finding.points])
     return draw_claims(findings, chosen)
 
 
@@ -41,7 +49,7 @@ def draw_claims(findings: list[Finding], style: Style) -> Figure:
     with panels(len(findings), style) as sheet:
         drawn = [(finding.claim, finding.points) for finding in findings if finding.points is not None]
         series = dict.fromkeys(
-            s for c, points in drawn for s in sheet.names.settings(c.series, points.columns) if s
+            s for c, points in drawn for s in _series_in_order(c, points, sheet.names) if s
         )
         looks = {label: series_style(index) for index, label in enumerate(series)}
         sheet.legend |= {label: Line2D([], [], ls="", **look) for label, look in looks.items()}
@@ -55,8 +63,11 @@ def draw_claims(findings: list[Finding], style: Style) -> Figure:
                 sheet.say(axes, "Nothing to draw" if style.verdict else finding.note)
             else:
                 _draw_panel(sheet, axes, finding, finding.points, looks, dashes)
-        if claimed := list(dict.fromkeys(_claimed(claim) for claim, _ in drawn)):
-            sheet.legend[claimed[0] if len(claimed) == 1 else "claim"] = Line2D([], [], c="k", ls="--")
+        if designs := [finding.regression.designs.max() for finding in findings if finding.regression]:
+            fitted = "fitted lines, with a common slope" if max(designs) else "fitted line"
+            sheet.legend[fitted] = Line2D([], [], c="0.55")
+        if drawn:
+            sheet.legend[_claimed([claim for claim, _ in drawn])] = Line2D([], [], c="k", ls="--")
         sheet.legend |= {name: Line2D([], [], c="0.2", ls=dash) for name, dash in dashes.items()}
     return sheet.figure
 
@@ -70,9 +81,8 @@ def y_label(claim: Claim, names: Names) -> str:
     if not isinstance(claim.statistic, str):
         label = f"{100 * claim.statistic:g}% quantile of {label}"
     if claim.rivals:
-        label += (
-            f", relative to {names.word(claim.rivals[0]) if len(claim.rivals) == 1 else 'the best rival'}"
-        )
+        rival = names.estimator(claim.rivals[0]) if len(claim.rivals) == 1 else "the best rival"
+        label += f", relative to {rival}"
     if claim.controls:
         label += f", adjusted for {' and '.join(map(names.formula, claim.controls))}"
     return claim.y_label or label
@@ -88,12 +98,31 @@ def _title(finding: Finding) -> str:
 def _verdict_lines(finding: Finding, names: Names) -> list[str]:
     claim = finding.claim
     quantity = "largest" if claim.kind == "tolerance" else "worst " * claim.every_cell + claim.quantity
+    note = names.sentence(finding.note)
     lines = [f"Claim: {claim.statement}", f"{quantity.capitalize()} {finding.measured}: {finding.verdict}"]
-    return [re.sub(r"(?<!\w)-(?=\d)", "−", line) for line in [*lines, names.sentence(finding.note)]]
+    return [_with_minus(line) for line in [*lines, re.sub("^the ", "The ", note)]]
 
 
-def _claimed(claim: Claim) -> str:
-    return f"claimed {'bound on the ' * claim.is_bound}{claim.quantity}, {claim.target:g}".replace(" -", " −")
+def _with_minus(text: str) -> str:
+    return re.sub(r"(?<!\w)-(?=\d)", "−", text)
+
+
+def _claimed(claims: list[Claim]) -> str:
+    """The legend's name for the dashed lines, with as much as their claims have in common."""
+    what = {f"claimed {'bound on the ' * claim.is_bound}{claim.quantity}" for claim in claims}
+    if len(what) > 1:
+        return "claimed slope" if all(claim.is_slope for claim in claims) else "claim"
+    targets = {claim.target for claim in claims}
+    return what.pop() + (_with_minus(f", {targets.pop():g}") if len(targets) == 1 else "")
+
+
+def _series_in_order(claim: Claim, points: Points, names: Names) -> list[str]:
+    """Each point's series, with numbers rising and words as the study gives them."""
+    values = [
+        np.broadcast_to(evaluate(formula, points.columns), len(points.columns)) for formula in claim.series
+    ]
+    keys = [each if each.dtype.kind in "biuf" else pd.factorize(each)[0] for each in values]
+    return names.settings(claim.series, points.columns.iloc[np.lexsort(keys[::-1]) if keys else []])
 
 
 def _draw_panel(
@@ -104,10 +133,10 @@ def _draw_panel(
     y, low, high = _heights(claim, points, shift)
     series = np.array(sheet.names.settings(claim.series, points.columns))
     groups = {label: _in_order(series == label, x) for label in dict.fromkeys(series.tolist())}
-    for index, (label, members) in enumerate(groups.items()):
+    places = _side_by_side(claim, x, list(groups.values()), bool(categories))
+    for label, members in groups.items():
         bars = np.abs([y - low, high - y])[:, members]
-        beside = 0.5 * (index - (len(groups) - 1) / 2) / len(groups) if categories else 0
-        axes.errorbar(x[members] + beside, y[members], bars, ls="", elinewidth=0.7, **looks[label])
+        axes.errorbar(places[members], y[members], bars, ls="", elinewidth=0.7, **looks[label])
     if finding.regression is None:
         _draw_level(sheet, axes, claim)
     else:
@@ -116,7 +145,6 @@ def _draw_panel(
         is_own = len(lines) > 1 and all(len(set(series[members])) == 1 for members in lines)
         coloured = [(members, looks[series[members[0]]]["color"] if is_own else "0.55") for members in lines]
         _draw_slopes(axes, claim, x, np.exp(finding.regression.fitted - shift), coloured)
-        sheet.legend["fitted line"] = Line2D([], [], c="0.55")
     for name, formula in {**claim.curves, **claim.scaled_curves}.items():
         curve = points.values(formula)
         for label, members in groups.items():
@@ -131,9 +159,7 @@ def _draw_panel(
 def _set_scales(axes: Axes, claim: Claim, x: Floats, is_categorical: bool) -> None:
     """A slope is that of logarithms. Without one, a proportion has a linear axis."""
     if not is_categorical:
-        axes.set_xscale(
-            "log" if claim.is_slope or (x.min() > 0 and not is_share(claim.against)) else "linear"
-        )
+        axes.set_xscale("log" if _is_log_x(claim, x) else "linear")
         tidy_axis(axes.xaxis, x)
     if claim.is_proportion or (not claim.is_slope and is_share(claim.metric)):
         axes.set_ylim(*np.clip(axes.get_ylim(), -0.02, 1.02))
@@ -143,6 +169,23 @@ def _set_scales(axes: Axes, claim: Claim, x: Floats, is_categorical: bool) -> No
     padding = max(LEAST_RANGE * low / high, 1) ** 0.5
     axes.set_ylim(low / padding, high * padding)
     tidy_axis(axes.yaxis)
+
+
+def _is_log_x(claim: Claim, x: Floats) -> bool:
+    return claim.is_slope or bool(x.min() > 0 and not is_share(claim.against))
+
+
+def _side_by_side(claim: Claim, x: Floats, groups: list[np.ndarray], is_categorical: bool) -> Floats:
+    """Where to draw each point. Series that share every x stand a little apart, unless a line is fitted."""
+    if claim.is_slope or not (is_categorical or all(set(x[members]) == set(x) for members in groups)):
+        return x
+    steps = np.zeros(x.size)
+    for index, members in enumerate(groups):
+        steps[members] = index - (len(groups) - 1) / 2
+    if is_categorical:
+        return x + CATEGORY_WIDTH * steps / len(groups)
+    steps *= min(SERIES_GAP, 0.1 / len(groups))
+    return x * (x.max() / x.min()) ** steps if _is_log_x(claim, x) else x + np.ptp(x) * steps
 
 
 def _in_order(is_member: np.ndarray, x: Floats) -> np.ndarray:
@@ -182,12 +225,15 @@ def _draw_slopes(
 ) -> None:
     for members, colour in lines:
         axes.plot(x[members], fitted[members], color=colour, lw=0.7, zorder=1)
-    # Theory gives no constant: an equality is drawn through a fit's centre, a bound from its start.
-    longest = max((members for members, _ in lines), key=lambda members: np.ptp(np.log(x[members])))
-    x, fitted = x[longest], fitted[longest]
-    pivot = np.log([x[0], fitted[0]]) if claim.is_bound else np.log([x, fitted]).mean(axis=1)
-    theory = np.exp(pivot[1] + claim.target * (np.log(x) - pivot[0]))
-    axes.plot(x, theory, "k--", zorder=1)
+    # Theory gives no constant, so it is drawn through the centre of the longest fit. A bound is drawn from
+    # the start of the fit that puts it highest, so that no design seems to break it by its constant alone.
+    constants = np.log(fitted) - claim.target * np.log(x)
+    if claim.is_bound:
+        constant, span = max(constants[members[0]] for members, _ in lines), np.sort(x)
+    else:
+        longest = max((members for members, _ in lines), key=lambda members: np.ptp(np.log(x[members])))
+        constant, span = constants[longest].mean(), x[longest]
+    axes.plot(span, np.exp(constant + claim.target * np.log(span)), "k--", zorder=1)
 
 
 def _draw_level(sheet: Sheet, axes: Axes, claim: Claim) -> None:

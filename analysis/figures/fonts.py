@@ -1,5 +1,6 @@
 """Words in any script: installed fonts draw what they can, and the rest are shown by number."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -10,9 +11,18 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from topicrates.analysis.figures.settings import FONTS
 from topicrates.analysis.formula import unknown
 
+# Matplotlib's copies of Computer Modern keep TeX's own order of characters, and its last resort has a box
+# for every character. Both claim characters that they would draw wrongly.
+TEX_ORDERED, LAST_RESORT = re.compile(r"cm[a-z]+10"), "Last Resort"
+
 
 def check_installed(font: str) -> None:
-    names = sorted({*FONTS, *fontManager.get_font_names()})
+    if TEX_ORDERED.fullmatch(font):
+        raise ValueError(
+            f"the font {font!r} is not in Unicode's order, so signs such as < and ± would come out wrong. "
+            'For Computer Modern, install and name its OpenType form, "Latin Modern Roman" or "CMU Serif"'
+        )
+    names = sorted({*FONTS, *filter(_is_unicode, fontManager.get_font_names())})
     if font not in names:
         raise ValueError(unknown("font", font, names))
 
@@ -34,13 +44,16 @@ def fonts_for(texts: Iterable[str]) -> tuple[list[str], set[str]]:
     for font in sorted(fontManager.ttflist, key=lambda font: font.name):
         if not missing:
             break
-        # Matplotlib's own last resort has every character, as a box.
-        if font.style == "normal" and font.weight == 400 and not font.name.startswith("Last Resort"):
+        if font.style == "normal" and font.weight == 400 and _is_unicode(font.name):
             with suppress(OSError, RuntimeError):  # removed since matplotlib listed it, or unreadable
                 found = missing & _characters(findfont(FontProperties(family=[font.name])))
                 families += [font.name] * bool(found)
                 missing -= found
     return families, missing
+
+
+def _is_unicode(font: str) -> bool:
+    return not (TEX_ORDERED.fullmatch(font) or font.startswith(LAST_RESORT))
 
 
 @cache

@@ -3,67 +3,14 @@
 import ast
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from topicrates.analysis.designs import labels as values_of
-from topicrates.analysis.formula import parse
+from topicrates.analysis.figures.vocabulary import CHOICES, ESTIMATORS, MEANINGS, SHARES, SYMBOLS, WORDS
+from topicrates.analysis.formula import SYMBOL_COLUMNS, parse
 
-# Each name in LaTeX and in plain text.
-SYMBOLS = {
-    **{symbol: (symbol, symbol) for symbol in ("n", "p", "N", "K", "Nn", "nN")},
-    **{"n_docs": ("n", "n"), "n_words": ("p", "p"), "doc_length": ("N", "N"), "n_topics": ("K", "K")},
-    **dict.fromkeys(["beta", "target_beta"], (r"\beta", "β")),
-    "alpha": (r"\alpha", "α"),
-    "h": ("h_j", "hⱼ"),
-    "topics_found": (r"\hat{K}", "estimated K"),
-}
-WORDS = {
-    "l1": "ℓ¹ error of the topics",
-    "l1_bayes_floor": "lower bound",
-    "l1_predicted": "predicted error",
-    "l1_floor": "least error with known weights",
-    "l1_svd": "error with the true vertices",
-    "l1_unclipped": "error before clipping",
-    "l1_noiseless": "error without noise",
-    "a_max_relative": "largest relative error of a word",
-    "a_mean_relative": "mean relative error of a word",
-    "a_coverage": "coverage for the topics",
-    "a_coverage_top": "coverage of top words",
-    "a_coverage_rare": "coverage of rare words",
-    "a_coverage_zeros": "coverage of zeros",
-    "a_width": "total width for the topics",
-    "a_width_ratio": "width ratio for the topics",
-    "w_coverage": "coverage for the weights",
-    "xi_frobenius": "Frobenius error of the singular vectors",
-    "xi_max_scaled": "largest scaled row error",
-    "xi_norm": "row norm of the singular vectors",
-    "xi_error": "row error of the singular vectors",
-    "w_mean": "mean ℓ¹ error of the weights",
-    "w_max": "largest ℓ¹ error of the weights",
-    "sin2_observed": "sin²Θ of the weakest singular vector",
-    "sin2_theta": "predicted sin²Θ",
-    "embedding_max": "largest embedding error",
-    "vertex_max": "largest vertex error",
-    "g_norm": "‖G − G₀‖",
-    "lemma1_applies": "share of corpora meeting the premise",
-    "h_ratio": "largest over smallest word frequency",
-    "cell_name": "design",
-    "n_anchors": "anchor words per topic",
-    "length_sd": "s.d. of log length",
-    "zipf_exponent": "Zipf exponent",
-}
-# What a symbol means, for an axis that shows nothing else.
-MEANINGS = {"n": "documents", "p": "vocabulary size", "N": "document length", "K": "topics"}
-MEANINGS |= {
-    "β": "signal strength",
-    "hⱼ": "word frequency",
-    "Nn/p": "tokens per word",
-    "estimated K": "topics found",
-}
-SHARES = re.compile(r"\w*coverage(_top|_rare|_zeros)?|\w+_share|lemma1_applies|converged|sin2_observed")
 # Each operator's precedence, then its sign in LaTeX, among symbols and among words.
 OPERATORS: dict[type, tuple[int, str, str, str]] = {
     ast.Add: (1, "+", " + ", " + "),
@@ -88,15 +35,21 @@ def is_share(formula: str) -> bool:
     return bool(SHARES.fullmatch(formula.strip())) or isinstance(parse(formula), ast.Compare | ast.BoolOp)
 
 
-@dataclass(frozen=True)
 class Names:
     """`labels` has the user's text for formulas, columns, estimators and the words of settings."""
 
-    labels: Mapping[str, str]
-    is_typeset: bool = True
+    def __init__(self, labels: Mapping[str, str], is_typeset: bool = True) -> None:
+        # A label for n is one for n_docs, and the other way round.
+        pairs = [pair for both in SYMBOL_COLUMNS.items() for pair in (both, both[::-1])]
+        self.labels = {other: labels[name] for name, other in pairs if name in labels} | dict(labels)
+        self.is_typeset = is_typeset
 
     def word(self, word: str) -> str:
-        return self.labels.get(word, word)
+        """The value of a setting that is given in words."""
+        return self.labels.get(word, CHOICES.get(word, word))
+
+    def estimator(self, label: str) -> str:
+        return self.labels.get(label, ESTIMATORS.get(label, label))
 
     def formula(self, formula: str) -> str:
         try:
@@ -115,7 +68,7 @@ class Names:
 
     def sentence(self, text: str) -> str:
         """Text of ours that quotes the names of columns."""
-        return re.sub(r"\b(\w+_\w+|beta)\b", lambda name: self.formula(name[0]), text)
+        return re.sub(r"\b(\w+_\w+|beta|h)\b", lambda name: self.formula(name[0]), text)
 
     def settings(self, formulas: list[str], rows: pd.DataFrame) -> list[str]:
         """Each row's values of the formulas, such as "zipf, N = 50"."""

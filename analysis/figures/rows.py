@@ -13,6 +13,7 @@ from topicrates.analysis.figures.naming import Names
 from topicrates.analysis.figures.sheet import Sheet
 from topicrates.analysis.figures.ticks import tidy_axis
 from topicrates.analysis.figures.typesetting import typeset, width_of
+from topicrates.analysis.ranking import is_oracle
 from topicrates.analysis.results import OK, is_undrawn
 
 DARKEST = 10  # the ratio to the best at which the shading stops
@@ -38,6 +39,15 @@ def draw_times(sheet: Sheet, axes: Axes, points: pd.DataFrame, labels: list[str]
         axes.annotate(text, (1, labels.index(label)), (2, 0), size=0.9 * sheet.small, color="0.25", **place)
 
 
+def explain_gaps(sheet: Sheet, axes: Axes, labels: list[str], drawn: set[str], partial: set[str]) -> None:
+    """Say why a row is empty: its estimator has values in only some of the cells (`partial`), or in none."""
+    for row, label in enumerate(labels):
+        if label not in drawn:
+            text = "lacks some cells" if label in partial else "no value"
+            font: Any = {"size": 0.9 * sheet.small, "color": "0.45", "style": "italic"}
+            axes.text(0.03, row, text, transform=axes.get_yaxis_transform(), va="center", **font)
+
+
 def ratios_to_baseline(runs: pd.DataFrame, baseline: str) -> pd.DataFrame:
     """Each other estimator's ratio `y` in each of its cells, on the corpora that both fitted."""
     others = runs.loc[runs["estimator"] == baseline, ["cell", "replicate", "value"]]
@@ -58,7 +68,7 @@ def ratios_to_best(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     runs = runs[~is_undrawn(runs)]
     places = runs.assign(failed=runs["status"] != OK).groupby(["cell", "estimator"])
     means, failed = places["value"].mean().unstack(), places["failed"].sum().unstack(fill_value=0) > 0
-    rivals = means.mask(failed).loc[:, ~means.columns.str.startswith("oracle-")]
+    rivals = means.mask(failed).drop(columns=[label for label in means.columns if is_oracle(label)])
     best = rivals.min(axis=1)
     ratios = means.div(best.where(best > 0), axis=0)
     order = ratios.median().sort_values(kind="stable").index
@@ -87,27 +97,28 @@ def draw_designs(sheet: Sheet, axes: Axes, runs: pd.DataFrame, settings: list[st
     width, size = sheet.style.width / sheet.columns, 0.88 * sheet.small
     names = design_names(runs[~is_undrawn(runs)], settings, sheet.names)
     rows = [typeset(name, 0.42 * width, sheet.small) for name in names]
-    columns = [typeset(sheet.names.word(label), size=sheet.small) for label in ratios.columns]
+    columns = [sheet.names.estimator(label) for label in ratios.columns]
     room = width - max(width_of(row, sheet.small) for row in rows) - 0.2
     has_numbers = room / len(columns) > width_of("1.00", size)
     shades = np.ma.masked_invalid(ratios.to_numpy(float).clip(1, DARKEST))
-    mesh = axes.pcolormesh(shades, norm=LogNorm(1, DARKEST), cmap=SHADES, edgecolors="white", lw=0.5)
+    edges = (np.arange(count + 1) - 0.5 for count in shades.shape[::-1])
+    mesh = axes.pcolormesh(*edges, shades, norm=LogNorm(1, DARKEST), cmap=SHADES, edgecolors="white", lw=0.5)
     for (row, place), ratio in np.ndenumerate(ratios.to_numpy(float)):
         if text := _ratio_text(ratio) * has_numbers + "*" * bool(failed.to_numpy()[row, place]):
             font: Any = {"size": size, "weight": "bold" if ratio == 1 else "normal"}
-            axes.text(place + 0.5, row + 0.54, text, ha="center", va="center", in_layout=False, **font)
-    if not has_numbers:
+            axes.text(place, row + 0.04, text, ha="center", va="center", in_layout=False, **font)
+    if has_numbers:
+        sheet.categories(axes, columns, room)
+    else:
         tidy_axis(sheet.figure.colorbar(mesh, ax=axes, location="top", extend="max").ax.xaxis)
-        sheet.add_height(axes, 0.5)
-    slant: Any = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
-    upright: Any = {"rotation": 90, "size": min(sheet.small, 72 * room / len(columns))}
-    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant if has_numbers else upright)
-    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
-    axes.set(ylim=(len(rows), 0), xlabel=typeset(key, room))
+        texts = [typeset(column, size=sheet.small) for column in columns]
+        axes.set_xticks(range(len(texts)), texts, rotation=90, size=min(sheet.small, 72 * room / len(texts)))
+        sheet.add_height(axes, 0.5 + max(width_of(text, sheet.small) for text in texts))
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=typeset(key, room))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    more_lines = max(row.count("\n") for row in rows) * len(rows) * sheet.small / 72
-    sheet.add_height(axes, 0.75 * max(width_of(text, sheet.small) for text in columns) + 0.6 * more_lines)
+    sheet.add_height(axes, 0.6 * max(row.count("\n") for row in rows) * len(rows) * sheet.small / 72)
 
 
 def finish_rows(axes: Axes, is_log: bool) -> None:
@@ -116,10 +127,6 @@ def finish_rows(axes: Axes, is_log: bool) -> None:
 
 
 def _ratio_text(ratio: float) -> str:
-    return (
-        ""
-        if np.isnan(ratio)
-        else ">999"
-        if ratio > 999
-        else f"{ratio:.{2 if ratio < 2 else 1 if ratio < 10 else 0}f}"
-    )
+    if np.isnan(ratio):
+        return ""
+    return ">999" if ratio > 999 else f"{ratio:.{2 if ratio < 1.995 else 1 if ratio < 9.95 else 0}f}"

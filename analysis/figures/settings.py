@@ -1,12 +1,16 @@
 """What a study or a call may set about its figures. This module does not import matplotlib."""
 
+import warnings
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer
 
+from topicrates.analysis.figures.vocabulary import CHOICES, ESTIMATORS, SYMBOLS, WORDS
 from topicrates.analysis.formula import unknown
 
 INCHES = {"one-column": 3.25, "two-columns": 6.5}
+LABELLED = "give a metric, a setting or its value, an estimator, or a formula as the study writes it"
 NARROWEST, WIDEST = 2, 30
 # Matplotlib brings these, with mathematics to match, so they look the same on every machine.
 FONTS = {"serif": ("STIXGeneral", "stix"), "sans-serif": ("DejaVu Sans", "dejavusans")}
@@ -51,6 +55,26 @@ class Style(BaseModel):
             from topicrates.analysis.figures.fonts import check_installed
 
             check_installed(self.font)
+
+    def idle_labels(self, names: Iterable[str]) -> list[str]:
+        """A message for each key of `labels` that is neither among `names` nor built in.
+
+        A series is named by its formula's value, so "not K > 5" and "N = 50" are keys too.
+        """
+        known = list(dict.fromkeys([*names, *SYMBOLS, *WORDS, *ESTIMATORS, *CHOICES]))
+        return [
+            f"labels: {unknown('name', key, known, otherwise=LABELLED)}"
+            for key in self.labels
+            if {key, key.removeprefix("not "), key.rpartition(" = ")[0]}.isdisjoint(known)
+        ]
+
+    def warn_of_idle_labels(self, names: Iterable[str], tables: Iterable[Any]) -> None:
+        """For a call from Python, whose labels may also serve other calls. `tables` give their words too."""
+        words = [
+            word for table in tables for word in (*table, *table.select_dtypes(exclude="number").values.flat)
+        ]
+        for message in self.idle_labels([*names, *(word for word in words if isinstance(word, str))]):
+            warnings.warn(message, stacklevel=3)
 
 
 DEFAULT_STYLE = Style()

@@ -1,6 +1,6 @@
-"""A figure at its printed size: a grid of panels, their titles and labels, and one legend beneath."""
+"""A figure at its printed size: a grid of panels, their titles and labels, and one legend."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import ceil
@@ -12,41 +12,44 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
-from topicrates.analysis.figures.fonts import fonts_for
 from topicrates.analysis.figures.naming import Names
-from topicrates.analysis.figures.settings import FONTS, Style
-from topicrates.analysis.figures.style import RC
+from topicrates.analysis.figures.settings import Style
+from topicrates.analysis.figures.style import (
+    LEADING,
+    SMALL,
+    StyledFigure,
+    leading,
+    matplotlib_settings,
+    set_type,
+)
 from topicrates.analysis.figures.typesetting import typeset, width_of
 
 PAGE_INCHES = 7.6  # the height that leaves a page room for a caption
-SMALL = 0.89  # the size of ticks, legends and verdicts, as a share of `font_size`
-LEADING, ROOT_LEADING = 1.15, 1.4
 LINE = LEADING / 72  # inches of a line of text, for each point of its size
 # These are in ems, so that they grow with the type.
 AXIS_EMS, OUTDENT_EMS, LEGEND_KEY_EMS = 6, 2.8, 4
 NARROWEST_EMS, SHORTEST_EMS, TALLEST_EMS = 17, 13, 24
 
 
-class StyledFigure(Figure):
-    """Matplotlib reads some settings only as it draws or saves, so the figure carries its own."""
+@dataclass(frozen=True)
+class Heading:
+    """What stands over a panel, already typeset. The heights are in points."""
 
-    settings: Any = None
+    title: str = ""
+    remarks: str = ""
+    title_height: float = 0
+    remarks_height: float = 0
 
-    def draw(self, renderer: Any) -> None:
-        with rc_context(self.settings):
-            super().draw(renderer)
-
-    def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with rc_context(self.settings):
-            super().savefig(*args, **kwargs)
+    @property
+    def height(self) -> float:
+        return self.title_height + self.remarks_height
 
 
 @dataclass(eq=False)
 class Sheet:
-    """`extra` is the height, in inches, that each panel's titles and slanted ticks add to its own."""
+    """`extra` is the height, in inches, that each panel's slanted ticks or colour bar add to its own."""
 
     figure: Figure
     style: Style
@@ -56,6 +59,7 @@ class Sheet:
     text_width: float  # of a panel without its y axis
     outdent: float  # how far a title starts to the left of that
     legend: dict[str, Artist] = field(default_factory=dict)
+    headings: dict[Axes, Heading] = field(default_factory=dict)
     extra: dict[Axes, float] = field(default_factory=dict)
 
     @property
@@ -70,31 +74,24 @@ class Sheet:
         """The panel's letter and title, with smaller lines beneath."""
         room = self.text_width + self.outdent
         lines = "\n".join(typeset(remark, room, self.small) for remark in remarks if remark)
-        above = 4 + (LEADING * self.small * (lines.count("\n") + 1) + 2 if lines else 0)
-        # The layout ignores titles, so even a blank remark must keep the room to the panel's left.
-        place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
-        axes.annotate(lines or " ", (0, 1), (-72 * self.outdent, 4), size=self.small, color="0.3", **place)
+        below = 4 + (LEADING * self.small * (lines.count("\n") + 1) + 2 if lines else 0)
         letter = f"({panel_letter(self.axes.index(axes))}) " if len(self.axes) > 1 else ""
         text = typeset(letter + title * self.style.titles, room)
-        points = _leading(text) * self.style.font_size
-        heading = axes.set_title(text, loc="left", pad=above + points - 0.9 * self.style.font_size, y=1)
-        heading.set_transform(
-            heading.get_transform() + ScaledTranslation(-self.outdent, 0, self.figure.dpi_scale_trans)
-        )
-        self.add_height(axes, (above + points * len(text.splitlines())) / 72)
+        height = leading(text) * self.style.font_size * len(text.splitlines())
+        self.headings[axes] = Heading(text, lines, height, below)
 
     def label(self, axes: Axes, x_label: str, y_label: str) -> None:
         axes.set_xlabel(typeset(x_label, self.text_width + self.outdent / 2))
         axes.set_ylabel(typeset(y_label, self.height - 3.5 * self.style.font_size / 72))
 
-    def categories(self, axes: Axes, words: list[str]) -> None:
-        """Words along the x axis, slanted if they would touch."""
-        room = self.text_width / len(words)
+    def categories(self, axes: Axes, words: list[str], width: float | None = None) -> None:
+        """Words at 0, 1, ... along an x axis of `width` inches, slanted if they would touch."""
+        room = (width or self.text_width) / len(words)
         texts = [typeset(word, 0.9 * room, self.small) for word in words]
         if any(width_of(text, self.small) > 0.95 * room or text.count("\n") > 2 for text in texts):
             texts = [typeset(word, 1.8, self.small) for word in words]
-            axes.set_xticks(range(len(words)), texts, rotation=55, ha="right", rotation_mode="anchor")
-            self.add_height(axes, 0.8 * max(width_of(text, self.small) for text in texts))
+            axes.set_xticks(range(len(words)), texts, rotation=50, ha="right", rotation_mode="anchor")
+            self.add_height(axes, 0.75 * max(width_of(text, self.small) for text in texts))
         else:
             axes.set_xticks(range(len(words)), texts)
         axes.set_xlim(-0.5, len(words) - 0.5)
@@ -116,12 +113,17 @@ def panel_letter(index: int) -> str:
 
 @contextmanager
 def panels(
-    count: int, style: Style, columns: int | None = None, lines: float = 0, margin: float = 0
+    count: int,
+    style: Style,
+    columns: int | None = None,
+    lines: float = 0,
+    margin: float = 0,
+    is_table: bool = False,
 ) -> Iterator[Sheet]:
     """A sheet of `count` panels, to draw on inside the block.
 
     `columns` is the most that suit the panels. Each must be tall enough for so many `lines` of small text,
-    and a row of panels loses `margin` inches to labels at its side.
+    and a table is no taller than that. A row of panels loses `margin` inches to labels at its side.
     """
     em = style.font_size / 72
     most = max(int(style.width / (NARROWEST_EMS * em)), 1)
@@ -129,53 +131,51 @@ def panels(
     columns = min(style.columns or suited, count)
     rows, width = ceil(count / columns), (style.width - margin) / columns
     fitting = min(max(0.72 * width, 16 * em), TALLEST_EMS * em, (PAGE_INCHES - 4 * em) / rows - 6 * em)
-    height = style.panel_height or max(fitting, SHORTEST_EMS * em, lines * SMALL * em + 3.5 * em)
-    with rc_context(_settings(style)):
-        figure = StyledFigure(figsize=(style.width, rows * height), layout="constrained")
-        figure.settings = _settings(style)
+    needed = lines * SMALL * em + 3.5 * em
+    height = style.panel_height or (needed if is_table else max(fitting, SHORTEST_EMS * em, needed))
+    settings = matplotlib_settings(style)
+    with rc_context(settings):
+        figure = StyledFigure(figsize=(style.width, rows * height), layout="constrained", settings=settings)
         axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
         room = width - (AXIS_EMS if not margin else 1) * em
         sheet = Sheet(
             figure, style, axes, columns, height, max(room, 4 * em), 0 if margin else OUTDENT_EMS * em
         )
         yield sheet
-        extra = [sheet.extra.get(each, 0) for each in axes]
-        added = sum(max(extra[start : start + columns]) for start in range(0, count, columns))
-        figure.set_figheight(rows * height + added + _add_legend(sheet, sheet.legend))
-        _set_type(figure)
+        added = sum(_finish_row(sheet, axes[start : start + columns]) for start in range(0, count, columns))
+        figure.set_figheight(rows * height + added + _add_legend(sheet))
+        set_type(figure)
 
 
-def _settings(style: Style) -> Any:
-    family, mathematics = FONTS.get(style.font, (style.font, "custom"))
-    small = SMALL * style.font_size
-    return RC | {
-        "font.family": list(dict.fromkeys([family, "DejaVu Sans"])),
-        "mathtext.fontset": mathematics,
-        "mathtext.fallback": "stix",
-        **{
-            f"mathtext.{key}": family.replace("-", r"\-") + kind
-            for key, kind in (("rm", ""), ("cal", ""), ("it", ":italic"), ("bf", ":bold"))
-        },
-        "text.parse_math": True,  # all text passes through `typeset`
-        **dict.fromkeys(["font.size", "axes.titlesize", "axes.labelsize"], style.font_size),
-        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], small),
-        **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
-        **dict.fromkeys(["xtick.minor.width", "ytick.minor.width"], 0.4),
-        "lines.linewidth": 0.9,
-        "lines.markersize": 0.4 * style.font_size,
-        "lines.markeredgewidth": 0.7,
-        "text.hinting": "no_hinting",  # so that a line is as wide in the PNG as it was measured
-        "figure.constrained_layout.w_pad": 0.06,
-        "savefig.bbox": "standard",
-    }
+def _finish_row(sheet: Sheet, row: list[Axes]) -> float:
+    """Start the row's titles on one line, and return the inches that the row needs beyond its panels."""
+    headings = [sheet.headings.get(axes, Heading()) for axes in row]
+    tallest, size = max(heading.height for heading in headings), sheet.style.font_size
+    place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
+    for axes, heading in zip(row, headings, strict=True):
+        # The layout ignores titles, so even a blank remark must keep the room to the panel's left.
+        corner = -72 * sheet.outdent, 4 + tallest - heading.height
+        axes.annotate(heading.remarks or " ", (0, 1), corner, size=sheet.small, color="0.3", **place)
+        pad = tallest - heading.title_height + (leading(heading.title) - 0.9) * size
+        title = axes.set_title(heading.title, loc="left", pad=pad, y=1)
+        outdent = ScaledTranslation(-sheet.outdent, 0, sheet.figure.dpi_scale_trans)
+        title.set_transform(title.get_transform() + outdent)
+    return tallest / 72 + max(sheet.extra.get(axes, 0) for axes in row)
 
 
-def _add_legend(sheet: Sheet, entries: Mapping[str, Artist]) -> float:
-    """Set the legend in as few rows as fit, and return its height in inches."""
-    if not entries:
+def _add_legend(sheet: Sheet) -> float:
+    """Set the legend where a panel is wanting, or else beneath, and return the inches that it adds."""
+    if not sheet.legend:
         return 0
-    key = LEGEND_KEY_EMS * sheet.small / 72
-    texts = [typeset(label, sheet.style.width - 2 * key, sheet.small) for label in entries]
+    key, line = LEGEND_KEY_EMS * sheet.small / 72, LINE * sheet.small
+    texts = [typeset(label, sheet.text_width - key / 2, sheet.small) for label in sheet.legend]
+    has_gap = len(sheet.axes) % sheet.columns
+    if has_gap and sum(text.count("\n") + 1.3 for text in texts) * line < sheet.height:
+        beneath, beside = sheet.axes[len(sheet.axes) - sheet.columns], sheet.axes[-1]
+        gap = blended_transform_factory(beneath.transAxes, beside.transAxes)
+        _set_legend(sheet, texts, loc="center left", bbox_to_anchor=(-0.1, 0.5), bbox_transform=gap)
+        return 0
+    texts = [typeset(label, sheet.style.width - 2 * key, sheet.small) for label in sheet.legend]
     widths = np.array([width_of(text, sheet.small) + key for text in texts])
 
     def fits(count: int) -> bool:
@@ -183,23 +183,13 @@ def _add_legend(sheet: Sheet, entries: Mapping[str, Artist]) -> float:
 
     rows = ceil(len(texts) / max(filter(fits, range(1, len(texts) + 1)), default=1))
     count = next(filter(fits, range(ceil(len(texts) / rows), len(texts) + 1)), 1)
+    _set_legend(sheet, texts, loc="outside lower center", ncols=count)
+    lines = np.array([text.count("\n") + 1.1 for text in texts])
+    return float(max(part.sum() for part in np.array_split(lines, count)) + 1) * line
+
+
+def _set_legend(sheet: Sheet, texts: list[str], **place: Any) -> None:
     spacing: Any = {"columnspacing": 1.2, "handletextpad": 0.5, "labelspacing": 0.3}
-    legend = sheet.figure.legend(
-        entries.values(), [""] * len(texts), loc="outside lower center", ncols=count, **spacing
-    )
+    legend = sheet.figure.legend(sheet.legend.values(), [""] * len(texts), **place, **spacing)
     for entry, text in zip(legend.get_texts(), texts, strict=True):  # a label may start with "_"
         entry.set_text(text)
-    lines = np.array([text.count("\n") + 1.1 for text in texts])
-    return float(max(part.sum() for part in np.array_split(lines, count)) + 1) * LINE * sheet.small
-
-
-def _set_type(figure: Figure) -> None:
-    """Borrow from other fonts what this one lacks, and space lines alike in any font."""
-    texts = [text for text in figure.findobj(Text) if text.get_text()]
-    families = fonts_for(text.get_text().replace("\n", "") for text in texts)[0]
-    for text in texts:
-        text.set(fontfamily=families, linespacing=_leading(text.get_text()))
-
-
-def _leading(text: str) -> float:
-    return ROOT_LEADING if r"\sqrt" in text else LEADING

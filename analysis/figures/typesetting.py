@@ -10,11 +10,12 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from topicrates.analysis.figures.fonts import fonts_for, in_main_font, in_mathematics
-from topicrates.analysis.paper.mathematics import MATHEMATICS
+from topicrates.analysis.paper.mathematics import MATHEMATICS, ROOT, SYMBOL, as_root
 
 SYNONYMS = {"le": "leq", "ge": "geq", "lVert": "Vert", "rVert": "Vert", "lvert": "vert", "rvert": "vert"}
 RELATIONS = str.maketrans({"≤": r"\leq ", "≥": r"\geq ", "≠": r"\neq "})  # only commands get their spacing
-ROOT = re.compile(r"√(?:\(((?:[\w/+ ]|\([\w/+ ]*\))+)\)|(\d+|\wⱼ?)\b)")
+POWER = re.compile(r"(?<![\w.])(?:1|(\d(?:\.\d+)?))e(?:\+|(-))0?(\d+)\b")  # a number such as 1e-06
+RAISED = "²³¹"  # fonts that have only these would draw them unlike their other exponents
 SCRIPTS = {"<sub>": "_", "<super>": "^"}
 LONGEST_WORD, LONGEST_TEXT = 32, 600  # in characters
 GLUE = "\0"  # stands for a space at which no line breaks
@@ -46,22 +47,36 @@ def _points(line: str, font: FontProperties) -> float:
 
 
 def _with_mathematics(text: str) -> str:
-    parts, known = MATHEMATICS.split(text), in_main_font()
-    for index, part in enumerate(parts):
-        if index % 2:
-            part = re.sub(r"(?<=\\)[a-zA-Z]+", lambda name: SYNONYMS.get(name[0], name[0]), part)
-            parts[index] = part.translate(RELATIONS).replace(" ", GLUE)
-        else:
-            part = ROOT.sub(_as_root, _escaped(part)).replace("ℓ¹", r"$\ell^1$")  # as text, these collide
-            parts[index] = "".join(c if c in known or c == GLUE else _as_mathematics(c) for c in part)
+    parts = MATHEMATICS.split(text)
+    parts[::2], parts[1::2] = map(_prose, parts[::2]), map(_formula, parts[1::2])
     if set("".join(parts)) - in_mathematics() - {GLUE}:
         raise ValueError("mathematics cannot borrow these characters")
     return "".join(parts)
 
 
+def _formula(text: str) -> str:
+    text = re.sub(r"(?<=\\)[a-zA-Z]+", lambda name: SYNONYMS.get(name[0], name[0]), text)
+    return text.translate(RELATIONS).replace(" ", GLUE)
+
+
+def _prose(text: str) -> str:
+    """Text outside dollar signs, with its roots, symbols and powers of ten set as mathematics."""
+    text = ROOT.sub(_as_root, _escaped(text)).replace("ℓ¹", r"$\ell^1$")  # as text, these two collide
+    known, parts = in_main_font() - set(RAISED), re.split(r"((?<!\\)\$[^$]*\$)", text)
+    for index in range(0, len(parts), 2):
+        part = SYMBOL.sub(r"$\1$", POWER.sub(_as_power, parts[index])).replace("β$", r"\beta$")
+        parts[index] = "".join(c if c in known else _as_mathematics(c) for c in part)
+    return "".join(parts)
+
+
+def _as_power(number: re.Match[str]) -> str:
+    factor, sign, power = number.groups("")
+    return f"{factor}{'×' * bool(factor)}$10^{{{sign}{power}}}$"
+
+
 def _as_root(root: re.Match[str]) -> str:
-    inner = (root[1] or root[2]).replace("ⱼ", "_j").replace(" ", GLUE)
-    return root[0] if re.search(r"[a-z]{3}|_", root[0]) else rf"$\sqrt{{{inner}}}$"  # words stay upright
+    formula = as_root(root[0])
+    return formula.replace(" ", GLUE) if formula else root[0]
 
 
 def _as_mathematics(character: str) -> str:

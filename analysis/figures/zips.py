@@ -24,10 +24,10 @@ def draw_zips(plot: ZipPlot, results: Results, style: Style = DEFAULT_STYLE) -> 
     reach = max((np.quantile(each, SHOWN_SHARE) for each in ends), default=0) or 1
     with panels(len(ranked), style) as sheet:
         for (label, intervals), axes in zip(ranked.items(), sheet.axes, strict=True):
-            covered = f"{intervals['covers'].mean():.1%} of {len(intervals):,} cover"
+            covered = f"{intervals['covers'].mean():.1%} of {len(intervals):,} intervals cover"
             failed = count_faults(runs[label])[0]
             remark = (covered if len(intervals) else "no intervals") + f" ({failed} failed)" * bool(failed)
-            sheet.title(axes, sheet.names.word(label), remark)
+            sheet.title(axes, sheet.names.estimator(label), remark)
             sheet.label(axes, r"(interval − truth) / $\sqrt{h_j/(Nn)}$", "centile of distance")
             _draw_zip(axes, intervals)
             axes.set(xlim=(-reach, reach), ylim=(0, 100))

@@ -57,7 +57,7 @@ def _findings_caption(findings: list[Finding], results: Results, style: Style) -
         claim = finding.claim
         subject = f"Panel ({panel_letter(index)})" if len(findings) > 1 else "The figure"
         axes = f"{y_label(claim, names)} against {x_label(claim, names)}"
-        sentences = [f"{subject} plots {axes}, for the estimator {names.word(str(claim.estimator))}."]
+        sentences = [f"{subject} plots {axes}, for the estimator {names.estimator(str(claim.estimator))}."]
         if style.verdict:
             sentences += _judgement(finding, names)
         elif lacking := shortfall(select_runs(claim, results)):
@@ -124,9 +124,9 @@ def _map_caption(diagram: Map, results: Results, style: Style) -> str:
     shown = " and ".join(map(names.axis, diagram.metrics))
     return (
         f"A phase diagram: {diagram.title or diagram.name}. For the estimator "
-        f"{names.word(str(diagram.estimator))}, colour shows {shown}. "
-        f"Each rectangle is the mean of {counted(runs['replicate'].nunique(), 'simulation')}, and is blank "
-        f"if one failed. Of the {len(runs):,} fits, {failed} failed"
+        f"{names.estimator(str(diagram.estimator))}, colour shows {shown}. "
+        f"Each rectangle is the mean of {counted(runs['replicate'].nunique(), 'simulation')}, and is "
+        f"hatched if one failed. Of the {len(runs):,} fits, {failed} failed"
         + (f", and {failed_draws_text(draws)}." if draws else ".")
     )
 

@@ -10,7 +10,6 @@ from PIL import Image
 from topicrates.analysis.figures.style import PRINT_DPI
 
 SCREEN_PIXELS_PER_INCH = 128
-SCREEN_SCALE = 0.75  # figures are drawn with more pixels than a page needs
 CSS = """
 body { font: 15px/1.4 system-ui, sans-serif; max-width: 80em; margin: 1em auto; padding: 0 1em;
   color: #1a1a1a; background: #fff }
@@ -39,6 +38,5 @@ def screen_width(path: Path) -> int:
 def embedded_image(image: Image.Image, description: str) -> Markup:
     image.save(png := io.BytesIO(), "PNG")
     tag = Markup('<img width="{}" alt="{}" src="data:image/png;base64,{}">')
-    return tag.format(
-        round(image.width * SCREEN_SCALE), description, base64.b64encode(png.getvalue()).decode()
-    )
+    width = round(image.width * SCREEN_PIXELS_PER_INCH / PRINT_DPI)
+    return tag.format(width, description, base64.b64encode(png.getvalue()).decode())

@@ -1,8 +1,6 @@
 """The table that referees expect: a row for each cell, a column for each estimator, the best in bold."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from math import floor, isfinite, log10
 from typing import Any
 
 import pandas as pd
@@ -12,7 +10,8 @@ from topicrates.analysis.comparisons import Comparison, Panel, panel_runs, why_n
 from topicrates.analysis.figures.naming import Names
 from topicrates.analysis.paper.layout import Bold, latex_table
 from topicrates.analysis.paper.text import Title
-from topicrates.analysis.ranking import standings
+from topicrates.analysis.phrases import mean_text
+from topicrates.analysis.ranking import is_oracle, standings
 from topicrates.analysis.regression import ALPHA
 from topicrates.analysis.results import OK, RECORDED, Results
 
@@ -22,6 +21,11 @@ NO_SETTINGS = (CELL_NAME, "tokens_per_word")  # the second follows from the size
 MOST_KEYS = 4  # cells that differ in more settings go by their numbers
 UNSET = "unset"
 TIED, PARTIAL = "*", "†"
+ORACLES = "Oracles see the truth, and do not compete."
+TIE = (
+    f"A tie loses no one-sided paired t test (at {ALPHA:.0%}, with Bonferroni's correction). Unless values "
+    "are 0 or 1, the test's standard error is capped at twice the rival's, so that scatter cannot earn a tie."
+)
 
 
 def value_text(value: Any) -> str:
@@ -30,11 +34,6 @@ def value_text(value: Any) -> str:
     if pd.isna(value):
         return UNSET
     return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:g}"
-
-
-def relabelled(word: str, labels: Mapping[str, str]) -> str:
-    """What the study's style calls `word` in its figures."""
-    return Title(labels[word]) if word in labels else word
 
 
 def cell_settings(results: Results) -> pd.DataFrame:
@@ -58,7 +57,7 @@ def cell_keys(results: Results) -> pd.DataFrame:
     )
 
 
-def cells_legend(results: Results, label: str = "") -> Markup:
+def cells_legend(results: Results, names: Names, label: str = "") -> Markup:
     """A table of the cells' settings, or nothing if their keys hold them all."""
     settings, keys = cell_settings(results), cell_keys(results)
     varied = settings.loc[:, settings.nunique() > 1].rename(columns=SIZES)
@@ -67,30 +66,23 @@ def cells_legend(results: Results, label: str = "") -> Markup:
         return Markup()
     usual = others.mode().iloc[0].mask((others == UNSET).any(), UNSET)
     sizes = varied.drop(columns=[*others.columns, *keys.columns], errors="ignore")
-    changes = [_listed(row[row != usual]) for _, row in others.iterrows()]
-    table = pd.concat([keys, sizes], axis=1).assign(**{"other settings": changes})
-    given = _listed(usual[usual != UNSET])
+    changes = [_settings_text(row[row != usual], names) for _, row in others.iterrows()]
+    table = _named(pd.concat([keys, sizes], axis=1), names)
+    table.insert(table.shape[1], "other settings", pd.Series(changes, table.index, object))
+    given = _settings_text(usual[usual != UNSET], names)
     caption = "The cells' settings." + f" Unless a row says otherwise, {given}." * bool(given)
-    return latex_table(table, keys.shape[1], caption, label)
+    return latex_table(table, keys.shape[1], Title(caption), label)
 
 
-def _listed(settings: pd.Series) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in settings.items())
+def _settings_text(settings: pd.Series, names: Names) -> Title:
+    return Title(", ".join(f"{names.formula(str(k))} = {names.word(value)}" for k, value in settings.items()))
 
 
-def mean_text(mean: float, error: float) -> str:
-    """Three figures of the mean, or as many as five if its standard error needs them.
-
-    >>> mean_text(0.21836, 0.0013), mean_text(12.3456, 0.021), mean_text(2.5e-7, 1.2e-8)
-    ('0.218 (0.001)', '12.35 (0.02)', '2.50e-07 (1e-08)')
-    """
-    if not isfinite(mean) or not (mean == 0 or 1e-3 <= abs(mean) < 1e6):
-        return f"{mean:.2e}" + f" ({error:.0e})" * isfinite(error)
-    decimals = 2 - floor(log10(abs(mean) or 1))
-    if 0 < error < 10.0**-decimals:
-        decimals = min(-floor(log10(error)), decimals + 2)
-    style = f".{max(decimals, 0)}f"
-    return f"{mean:{style}}" + f" ({error:{style}})" * isfinite(error)
+def _named(keys: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """The columns that tell cells apart, in the words that the figures use."""
+    words = [[Title(names.word(value)) for value in row] for row in keys.to_numpy()]
+    headings = pd.Index([Title(names.formula(name)) for name in keys.columns], dtype=object)
+    return pd.DataFrame(words, keys.index, headings, dtype=object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +116,7 @@ def _measure(panel: Panel, results: Results) -> Measure:
     best, tied = set(), set()
     if panel.standard and not contests.empty:
         places = standings(contests, panel.standard)
-        best, tied = (set(places.index[places[name]]) for name in ("is_best", "is_unbeaten"))
+        best, tied = (set(places.index[places[name]]) for name in ("is_best", "is_tied"))
     groups = runs.assign(is_lost=runs["status"] != OK).groupby(["cell", "estimator"], sort=False)
     numbers = groups.agg(mean=("value", "mean"), error=("value", "sem"), is_partial=("is_lost", "any"))
     entries: dict[str, dict[int, str]] = {label: {} for label in runs["estimator"].unique()}
@@ -136,13 +128,13 @@ def _measure(panel: Panel, results: Results) -> Measure:
 
 
 def measure_tables(
-    results: Results, comparisons: list[Comparison], labels: Mapping[str, str], label: str = ""
+    results: Results, comparisons: list[Comparison], names: Names, label: str = ""
 ) -> list[Markup]:
     """A table for each measure, labelled `label`:1 and so on.
 
     Those that are alike for all estimators, as a prediction is, share a last table.
     """
-    keys, names = cell_keys(results), Names(labels, is_typeset=False)
+    keys = _named(cell_keys(results), names)
     parts, shared = [], {}
     for measure in measures(results, comparisons):
         name, entries = names.axis(measure.panel.metric), measure.entries
@@ -152,12 +144,11 @@ def measure_tables(
             parts.append((f"Means by cell and estimator: {name}", entries, measure.panel))
     if shared:
         entries = pd.concat(shared, axis=1).sort_index().fillna("")
-        entries.columns = pd.Index(map(Title, shared), dtype=object)
         parts.append(("Means by cell" + ", alike for all estimators" * bool(parts), entries, Panel()))
     tables = []
     for number, (subject, entries, panel) in enumerate(parts, 1):
         table = pd.concat([keys.loc[entries.index], entries], axis=1)
-        headings: list[str] = [*keys.columns, *(relabelled(name, labels) for name in entries.columns)]
+        headings: list[str] = [*keys.columns, *(Title(names.estimator(name)) for name in entries.columns)]
         table.columns = pd.Index(headings, dtype=object)
         caption = Title(f"{subject}. {_explanation(entries, panel, results.runs['replicate'].nunique())}")
         tables.append(latex_table(table, keys.shape[1], caption, label and f"{label}:{number}"))
@@ -174,11 +165,10 @@ def _explanation(entries: pd.DataFrame, panel: Panel, replicates: int) -> str:
     if any(isinstance(text, Bold) for text in texts):
         best = f"nearest on average to {panel.target}" if panel.target else f"with the {panel.standard} mean"
         sentences.append(f"In each cell the estimator {best} is in bold.")
-        if any(str(label).startswith("oracle-") for label in entries):
-            sentences.append("Oracles see the truth, and do not compete.")
+        if any(map(is_oracle, entries.columns)):
+            sentences.append(ORACLES)
     if any(text.endswith(TIED) for text in texts):
-        tests = f"one-sided paired t tests at {ALPHA:.0%}, with Bonferroni's correction"
-        sentences.append(f"{TIED} No rival is significantly better ({tests}).")
+        sentences.append(f"{TIED} Tied with the best. {TIE}")
     if any(PARTIAL in text for text in texts):
         sentences.append(
             f"{PARTIAL} Fits failed or are missing; a mean is over the rest, and does not compete."
@@ -188,5 +178,5 @@ def _explanation(entries: pd.DataFrame, panel: Panel, replicates: int) -> str:
     return " ".join(sentences)
 
 
-def summary_latex(results: Results, comparisons: list[Comparison], labels: Mapping[str, str]) -> str:
-    return "\n".join([cells_legend(results), *measure_tables(results, comparisons, labels)])
+def summary_latex(results: Results, comparisons: list[Comparison], names: Names) -> str:
+    return "\n".join([cells_legend(results, names), *measure_tables(results, comparisons, names)])

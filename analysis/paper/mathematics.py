@@ -4,6 +4,9 @@ import re
 
 # Pandoc's rule, under which "$5 or $10" is not mathematics.
 MATHEMATICS = re.compile(r"((?<!\\)\$(?=\S)[^$]*[^\s$\\]\$(?!\d))")
+# Outside dollar signs: a root such as √(p/(Nn)), and the paper's symbols where they stand alone.
+ROOT = re.compile(r"(√(?:\((?:[\w/+ ]|\([\w/+ ]*\))+\)|(?:\d+|\wⱼ?)\b))")
+SYMBOL = re.compile(r"(?<![^\W\d])(Nnβ?|[npNK]β?|β)(?![^\W²³⁴]|[\u0300-\u036f])")
 TOKEN = re.compile(r"\\[a-zA-Z]+|\\?\S")
 GREEK = """alpha beta gamma delta epsilon varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
     sigma tau phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
@@ -43,3 +46,13 @@ def formula_width(source: str) -> float | None:
         shape, count = re.subn(rf"\{{{FLAT}\}}", "s", shape, count=1)
     width = sum(width for _, width in kinds)
     return width if re.fullmatch(FLAT, shape) and width <= LONGEST_FORMULA else None
+
+
+def as_root(text: str) -> str | None:
+    r"""A match of ROOT as a formula, or None if it holds words, which must stay upright.
+
+    >>> as_root("√(p/(Nn))"), as_root("√(shortest/longest)")
+    ('$\\sqrt{p/(Nn)}$', None)
+    """
+    inner = (text[2:-1] if text[1] == "(" else text[1:]).replace("ⱼ", "_j").replace("log ", r"\log ")
+    return None if re.search(r"[a-z]{3}|_", text.replace("log ", " ")) else rf"$\sqrt{{{inner}}}$"

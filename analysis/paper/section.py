@@ -4,32 +4,33 @@ import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from topicrates.analysis.comparisons import comparison_table, readable_table
-from topicrates.analysis.figures.naming import Names
+from topicrates.analysis.comparisons import SEES_TRUTH, Comparison, comparison_table, readable_table
+from topicrates.analysis.figures.vocabulary import ESTIMATORS
 from topicrates.analysis.formula import names_in
 from topicrates.analysis.pages.captions import figure_captions
 from topicrates.analysis.pages.conclusions import counted
 from topicrates.analysis.paper.cells import (
+    ORACLES,
     SIZES,
+    TIE,
     cell_settings,
     cells_legend,
     measure_tables,
-    relabelled,
     value_text,
 )
 from topicrates.analysis.paper.layout import latex_table
 from topicrates.analysis.paper.text import TEMPLATES, Title, render
+from topicrates.analysis.phrases import listed
 from topicrates.analysis.report import Report
 from topicrates.analysis.results import RECORDED, count_faults
 
 MOST_LISTED = 6  # of more numbers, a sentence gives the range
-LONGEST_REASON, LONGEST_CAPTION = 200, 750  # characters; a longer caption would not fit under a tall figure
+LONGEST_REASON, LONGEST_CAPTION = 200, 1200  # characters; a longer caption would not fit under a tall figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +49,17 @@ class Design:
 def paper_files(report: Report, design: Design) -> dict[str, bytes]:
     """The folder's files by name. The figures are those in the report's folder."""
     results, prefix = report.results, safe_name(report.results.name)
-    labels = report.outputs.style.labels
-    means = measure_tables(results, report.outputs.comparisons, labels, f"tab:{prefix}:means")
-    tables = {
-        "cells": cells_legend(results, f"tab:{prefix}:cells"),
+    names = report.outputs.names
+    means = measure_tables(results, report.outputs.comparisons, names, f"tab:{prefix}:means")
+    tables: dict[str, str] = {
+        "cells": cells_legend(results, names, f"tab:{prefix}:cells"),
         "failures": _failures(report, f"tab:{prefix}:failures"),
         "verdicts": _verdicts(report, f"tab:{prefix}:verdicts"),
         "means": "\n".join(means),
-        **_comparisons(report, prefix),
     }
+    for comparison in report.outputs.comparisons:
+        name = f"comparison-{safe_name(comparison.name)}"
+        tables[name] = _comparison(comparison, report, f"tab:{prefix}:{name}")
     tables = {name: latex for name, latex in tables.items() if latex}
     captions = figure_captions(report)
     used = set().union(*map(names_in, report.outputs.formulas))
@@ -78,8 +81,8 @@ def paper_files(report: Report, design: Design) -> dict[str, bytes]:
         n_means=len(means),
         figures={safe_name(name): " ".join(caption) for name, caption in captions.items()},
         longest_caption=LONGEST_CAPTION,
-        relabelled=partial(relabelled, labels=labels),
-        names=Names(labels, is_typeset=False),
+        names=names,
+        built_in=ESTIMATORS,
         failed=failed,
         undrawn=undrawn,
         choosers=results.runs.loc[results.runs["chose_k"] == 1, "estimator"].unique().tolist(),
@@ -102,11 +105,6 @@ def safe_name(name: str) -> Markup:
     """A name for a file or a label that every TeX reads. Different names stay different."""
     plain = re.sub(r"[^A-Za-z0-9-]", "-", name)
     return Markup(name if plain == name else f"{plain}-{zlib.crc32(name.encode()):08x}")
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *others, final = words
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def among(values: Iterable[Any]) -> str:
@@ -134,7 +132,8 @@ def _verdicts(report: Report, label: str) -> str:
         for f in report.findings
     ]
     table = pd.DataFrame(rows, columns=["claim", "tested as", "measured", "verdict"], dtype=object)
-    caption = "The claims and their verdicts. Square brackets hold 90% intervals."
+    caption = "The claims and their verdicts. A margin follows ± or stands in round brackets."
+    caption += " Square brackets hold 90% intervals."
     return latex_table(table, 1, caption, label) if rows else ""
 
 
@@ -145,7 +144,7 @@ def _failures(report: Report, label: str) -> str:
         reason = own["status"].mode()[0]
         shown = reason[:LONGEST_REASON] + "…" * (len(reason) > LONGEST_REASON)
         rows.append(
-            (relabelled(str(estimator), report.outputs.style.labels), len(own), own["cell"].nunique(), shown)
+            (Title(report.outputs.names.estimator(str(estimator))), len(own), own["cell"].nunique(), shown)
         )
     table = pd.DataFrame(
         rows, columns=["estimator", "failures", "in cells", "commonest reason"], dtype=object
@@ -153,28 +152,33 @@ def _failures(report: Report, label: str) -> str:
     return latex_table(table, 1, "Failures.", label) if rows else ""
 
 
-def _comparisons(report: Report, prefix: str) -> dict[str, str]:
-    tables: dict[str, str] = {}
-    names = Names(report.outputs.style.labels, is_typeset=False)
-    for comparison in report.outputs.comparisons:
-        name = f"comparison-{safe_name(comparison.name)}"
-        table = readable_table(comparison, comparison_table(comparison, report.results))
-        if table.empty:
-            continue
-        baseline, title = str(comparison.baseline), comparison.title.rstrip(".") or "The estimators compared"
-        table["estimator"] = pd.Series(
-            [relabelled(e, names.labels) for e in table["estimator"]], table.index, object
-        )
-        table = table.rename(columns={f"minus {baseline} (s.e.)": "difference (s.e.)"})
-        metrics = listed(dict.fromkeys(names.axis(panel.metric) for panel in comparison.panels))
-        caption = (
-            f"{title}. Means over cells ({metrics}), with Monte "
-            f"Carlo standard errors in brackets. Differences and ratios are to {names.word(baseline)}, and "
-            "ratios are geometric means over cells."
-        )
-        keys = 1 + (len(comparison.panels) > 1)
-        tables[name] = latex_table(table.iloc[:, 2 - keys :], keys, Title(caption), f"tab:{prefix}:{name}")
-    return tables
+def _comparison(comparison: Comparison, report: Report, label: str) -> str:
+    """The comparison's table, less the columns that its caption or the section can say in a sentence."""
+    numbers, names = comparison_table(comparison, report.results), report.outputs.names
+    table = readable_table(comparison, numbers)
+    if table.empty:
+        return ""
+    baseline, title = str(comparison.baseline), comparison.title.rstrip(".") or "The estimators compared"
+    table["estimator"] = pd.Series(
+        [Title(names.estimator(e)) for e in table["estimator"]], table.index, object
+    )
+    table["panel"] = pd.Series(map(Title, table["panel"]), table.index, object)
+    is_needless = {
+        "panel": len(comparison.panels) == 1,
+        "failed": not numbers["failed"].any(),
+        "time ratio": True,
+        "note": numbers["note"].isin(["", SEES_TRUTH]).all(),
+    }
+    table = table.drop(columns=[name for name in table if is_needless.get(str(name))])
+    table = table.rename(columns={f"minus {baseline} (s.e.)": "difference (s.e.)"})
+    metrics = listed(dict.fromkeys(names.axis(panel.metric) for panel in comparison.panels))
+    sentences = [
+        f"{title}. Means over cells ({metrics}), with Monte Carlo standard errors in brackets.",
+        f"Differences and ratios are to {names.estimator(baseline)}; ratios are geometric means over cells.",
+        *[f"“Best or tied” counts cells. {TIE}"] * bool(numbers["cells_best"].notna().any()),
+        *[ORACLES] * bool(numbers["note"].eq(SEES_TRUTH).any()),
+    ]
+    return latex_table(table, 1 + ("panel" in table), Title(" ".join(sentences)), label)
 
 
 def _references(section: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
-from topicrates.analysis.paper.mathematics import MATHEMATICS, formula_width
+from topicrates.analysis.paper.mathematics import MATHEMATICS, ROOT, SYMBOL, as_root, formula_width
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -61,7 +61,7 @@ LONGEST_PIECE = 8  # ems; a longer word may be broken
 
 
 class Title(str):
-    """Text in which `$…$` is mathematics, as it is in a figure."""
+    """Text in which `$…$` is mathematics, and roots and symbols are set as they are in a figure."""
 
 
 def width(text: str) -> float:
@@ -112,7 +112,8 @@ def latex_text(text: object) -> Markup:
     """LaTeX that prints `text`. Markup is LaTeX already."""
     if isinstance(text, Markup):
         return text
-    parts = (formula or " ".join(map(_word, part.split(" "))) for part, formula, _ in _parts(text))
+    word = partial(_word, has_symbols=isinstance(text, Title))
+    parts = (formula or " ".join(map(word, part.split(" "))) for part, formula, _ in _parts(text))
     return Markup(r"\penalty500{}".join(parts))  # a line breaks beside a formula only if it must
 
 
@@ -129,9 +130,15 @@ def least_width(text: str) -> float:
 
 def _parts(text: object) -> list[tuple[str, str, float]]:
     """The printable text in parts, each with what `_formula` makes of it."""
-    parts = MATHEMATICS.split(printable(text)) if isinstance(text, Title) else [printable(text)]
-    formulas = (_formula(part) if index % 2 else ("", 0.0) for index, part in enumerate(parts))
-    return [(part, latex, ems) for part, (latex, ems) in zip(parts, formulas, strict=True) if part]
+    if not isinstance(text, Title):
+        return [(printable(text), "", 0)]
+    parts = []
+    for index, part in enumerate(MATHEMATICS.split(printable(text))):
+        for piece in [part] if index % 2 else filter(None, ROOT.split(part)):
+            source = piece if index % 2 else ROOT.fullmatch(piece) and as_root(piece)
+            latex, ems = _formula(source) if source else ("", 0.0)
+            parts.append((piece, latex, ems))
+    return parts
 
 
 def _formula(text: str) -> tuple[str, float]:
@@ -143,8 +150,16 @@ def _formula(text: str) -> tuple[str, float]:
 
 
 @lru_cache(maxsize=4096)
-def _word(word: str) -> str:
-    parts = ("".join(map(_letter, LETTER.findall(piece))) for piece in pieces(word))
+def _word(word: str, has_symbols: bool) -> str:
+    def letters(text: str) -> str:
+        return "".join(map(_letter, LETTER.findall(text)))
+
+    def with_symbols(piece: str) -> str:
+        runs = map(letters, SYMBOL.split(piece))
+        return "".join(rf"\textit{{{run}}}" if index % 2 else run for index, run in enumerate(runs))
+
+    # A word that was cut into letters holds no symbols.
+    parts = map(with_symbols if has_symbols and width(word) <= LONGEST_PIECE else letters, pieces(word))
     return re.sub(r"([-,'])(?=\1)", r"\1{}", r"\allowbreak{}".join(parts))  # no ligatures
 
 

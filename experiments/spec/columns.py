@@ -11,6 +11,7 @@ import pandas as pd
 from topicrates.analysis.claims import Claim
 from topicrates.analysis.comparisons import BY_DESIGN, BY_ESTIMATOR, Comparison, Panel, exponent_contrasts
 from topicrates.analysis.designs import find_designs
+from topicrates.analysis.figures.settings import Style
 from topicrates.analysis.formula import check_names, check_words, evaluate, names_in, unknown
 from topicrates.analysis.maps import Map
 from topicrates.analysis.ranking import LOWEST
@@ -56,12 +57,12 @@ class Columns:
                 self._check_labels([*(plot.estimators or [])])
                 self._select(plot.where)
         with _naming("style"):
-            outputs.style.check(self.labels)
+            self._check_style(outputs.style, outputs)
         for name, style in outputs.figures.items():
             with _naming(f"figures {name}"):
                 if name not in outputs.figure_names:
                     raise ValueError(unknown("figure", name, outputs.figure_names))
-                style.check(self.labels)
+                self._check_style(style, outputs)
         for formula in [*outputs.formulas, *conditions, *(part.where or "1" for part in parts)]:
             check_words(formula, self.words)
 
@@ -74,6 +75,13 @@ class Columns:
             for name, field in Model.model_fields.items()
         }
         return {name: {*values, *choices.get(name, ())} for name, values in text.items() if values}
+
+    def _check_style(self, style: Style, outputs: Outputs) -> None:
+        style.check(self.labels)
+        names = [*self.labels, *self.metrics, *METRICS, *RECORDED, *self.cells.columns, *PROPERTIES]
+        names += [name for group in (*TABLES.values(), *self.words.values()) for name in sorted(group)]
+        for message in style.idle_labels([*names, *outputs.formulas]):
+            raise ValueError(message)
 
     def _check_claim(self, claim: Claim) -> None:
         with _naming(f"claim {claim.name}"):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from topicrates.analysis.phrases import listed
 from topicrates.analysis.results import OK
 from topicrates.experiments.provenance.inputs import Inputs
 from topicrates.experiments.storage.recipes import Plan, RowKey
@@ -63,10 +64,6 @@ def set_aside(before: Plan, rows_before: dict[RowKey, Row], plan: Plan, rows: di
     return [f"{count} stored fits are set aside: {reason}" for reason, count in reasons.most_common()]
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:MAX_NAMED]) + f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
-
-
 def _places(plan: Plan) -> Iterator[tuple[tuple[str, str, int], RowKey]]:
     """Each planned row as a user knows it, by label, settings and replicate, with its key in the store."""
     for cell in plan.cells:
@@ -84,4 +81,4 @@ def _reason(before: Plan, plan: Plan, label: str, row: Row, key: RowKey) -> str:
         names = ["the cell's generator or twin"]
     else:
         names = plan.outdated.get(row.inputs_id) or ["the metrics"]
-    return f"{listed(names)} changed"
+    return f"{listed(names, most=MAX_NAMED)} changed"

@@ -126,7 +126,7 @@ def test_a_setting_that_is_a_word_makes_an_axis():
     runs = synthetic()
     runs = runs.assign(frequencies=np.where(runs["n_words"] == 100, "zipf", "flat"))
     _, axes = compare({"a": runs}, against="frequencies")
-    assert [label.get_text() for label in axes.get_xticklabels()] == ["zipf", "flat"]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["Zipf", "flat"]
     means = runs.groupby("frequencies", sort=False)["l1"].mean()
     assert axes.containers[0].lines[0].get_ydata().tolist() == pytest.approx(means.tolist())
 

@@ -46,6 +46,20 @@ def test_the_page_leads_with_every_topic_from_the_largest(rng, tmp_path):
     assert next(line.split()[0] for line in summary_lines(fit) if line.startswith("topic_")) == "topic_33"
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_figure_is_a_journals_and_words_stay_text(rng, tmp_path):
+    fit = made_up(3, rng)
+    words = [r"$\bad{$", "$a", "b$", "W" * 200, *fit.words[4:]]
+    for points in (None, rng.random((len(words), 2))):
+        write_fit(replace(fit, words=words, points=points), tmp_path)
+        pdf = (tmp_path / "report.pdf").read_bytes()
+        assert (b"/MediaBox [ 0 0 468 " in pdf, b"STIXGeneral" in pdf, b"/Type3" in pdf) == (
+            True,
+            True,
+            False,
+        )
+
+
 def test_a_stop_word_that_a_topic_favours_does_not_lead_it(rng):
     topics = np.array([[0.12, 0.02, 0, 0.86], [0.04, 0, 0.02, 0.94]])
     counts = csr_array((topics * [[10_000], [90_000]]).round().astype(int))

@@ -12,9 +12,11 @@ from topicrates.analysis import Results, draw_findings
 from topicrates.analysis.comparisons import Comparison, Panel
 from topicrates.analysis.figures.comparisons import draw_comparison
 from topicrates.analysis.figures.looks import BUILT_IN, GREY, estimator_looks
+from topicrates.analysis.figures.maps import draw_map
 from topicrates.analysis.figures.naming import Names
 from topicrates.analysis.figures.rows import ratios_to_best
 from topicrates.analysis.figures.settings import Style
+from topicrates.analysis.maps import Map
 from topicrates.analysis.pages.captions import figure_captions
 from topicrates.experiments import InputError, load_study, report_folder, run_study
 from topicrates.experiments.spec.study import shipped_studies
@@ -60,6 +62,9 @@ def test_a_new_style_computes_nothing_and_is_stored(tmp_path):
         ({"style": {"width": 1000}}, "less than or equal to 30"),
         ({"style": {"fontsize": 8}}, "did you mean 'font_size'"),
         ({"style": {"font": "No Such Type"}}, "unknown font"),
+        ({"style": {"font": "cmr10"}}, "come out wrong.*Latin Modern Roman"),
+        ({"style": {"labels": {"topic-scor": "x"}}}, "labels: unknown name 'topic-scor'.*'topic-score'"),
+        ({"figures": {"rate": {"labels": {"p / (Nn)": "x"}}}}, r"did you mean 'p/\(Nn\)'"),
         ({"style": {"highlight": ["mine"]}}, "unknown estimator 'mine'"),
         ({"figures": {"rates": {}}}, "did you mean 'rate'"),
         ({"figures": {"rate": {"verdicts": False}}}, "did you mean 'verdict'"),
@@ -79,6 +84,7 @@ def test_a_bad_style_is_refused_before_any_work(keys, message):
         (r"$\nonsense{x}$", r"\$\nonsense{x}\$"),
         ("$x^2^3$ and $y$", r"\$x^2^3\$ and \$y\$"),
         ("$5 or $10", r"\$5 or \$10"),
+        ("N³ ≤ 2e-06, Knot", r"$N$$^{3}$ ≤ 2×$10^{-6}$, Knot"),
         ("_a%b\\", "_a%b\\"),
         ("\U000f0000 $x$", r"[U+F0000] \$x\$"),
     ],
@@ -124,6 +130,60 @@ def test_long_titles_stay_on_the_page(width, count):
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
+def test_titles_start_level_and_the_legend_fills_a_gap():
+    found = [finding(synthetic(), slope=0.5, title=title) for title in ("Short?", "Long " * 30 + "?", "Odd?")]
+    figure = laid_out(draw_findings(found, columns=2))
+    short, long = (axes._left_title.get_window_extent().y1 * 72 / figure.dpi for axes in figure.axes[:2])
+    assert short == pytest.approx(long, abs=2)
+    legend, last = figure.legends[0].get_window_extent(), figure.axes[2].bbox
+    assert last.x1 < legend.x0 < legend.x1 < figure.bbox.x1
+    assert last.y0 < legend.y0 < legend.y1 < last.y1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_label_may_serve_another_figure_but_not_name_nothing():
+    labels = {"n_docs": "size", "lda": "LDA", "zipf": "skewed", "N = 50": "short"}
+    load_study(STUDY | {"style": {"labels": labels}})
+    found = [finding(synthetic(), against="n", slope=-0.5)]
+    assert draw_findings(found, labels=labels).axes[0].get_xlabel() == "size"
+    with pytest.warns(UserWarning, match="unknown name 'n_doc'; did you mean 'n_docs'"):
+        draw_findings(found, labels={"n_doc": "size"})
+
+
+def test_a_bound_that_holds_lies_over_every_design():
+    runs = pd.concat(
+        [synthetic("1/n^0.2"), synthetic("9/n^0.2").assign(n_topics=4, cell=lambda r: r.cell + 99)]
+    )
+    [axes] = draw_findings([finding(runs, against="n", max_slope=0.0, series=["K"])]).axes
+    [bound] = (line for line in axes.lines if line.get_linestyle() == "--")
+    assert bound.get_ydata()[0] == pytest.approx(runs.groupby("cell")["l1"].mean().max(), rel=0.1)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.18, 0.95), (2.3, 10.7), (0.31, 1.4), (2e-5, 2e-3), (90, 2e6)])
+def test_a_log_axis_has_ticks_near_both_ends_in_one_notation(low, high):
+    figure = draw_findings([finding(synthetic(), slope=0.5)], width="one-column")
+    figure.axes[0].set_ylim(low, high)
+    ticks = laid_out(figure).axes[0].get_yticklabels()
+    places = np.log([tick.get_position()[1] / low for tick in ticks]) / np.log(high / low)
+    assert (len(ticks) > 2, places[0] < 0.35, places[-1] > 0.6) == (True, True, True)
+    assert len({"$" in tick.get_text() for tick in ticks}) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_map_tells_a_proportion_of_0_from_a_failed_cell():
+    places = pd.MultiIndex.from_product([[0, 1], [10, 20]], names=["alpha", "n_docs"]).to_frame(index=False)
+    runs = places.assign(cell=range(4), estimator="e", status=["ok"] * 3 + ["error"], hit=[0, 0.01, 1, 1])
+    results = Results("test", "", "", runs, ["alpha", "n_docs"], [], ["hit"])
+    figure = laid_out(draw_map(Map(name="m", estimator="e", x="n", y="alpha", metrics=["hit"]), results))
+    axes, pixels = figure.axes[0], np.asarray(figure.canvas.buffer_rgba())[::-1, :, :3]
+    centres = axes.transData.transform(places[["n_docs", "alpha"]].to_numpy()).astype(int)
+    zero, nearly_zero, _, failed = (pixels[y - 8 : y + 8, x - 8 : x + 8].astype(int) for x, y in centres)
+    assert zero.mean() < 80
+    assert np.abs(zero - nearly_zero).max() < 10
+    assert failed.max() == 255 > failed.min()  # hatched
+    assert "failed" in figure.legends[0].get_texts()[0].get_text()
+
+
 def test_an_unsupported_title_is_not_stated_as_fact():
     found = [finding(synthetic(), slope=slope, title="It falls") for slope in (0.5, 2.0)]
     titles = [axes.get_title("left") for axes in draw_findings(found, verdict=False).axes]
@@ -142,7 +202,7 @@ def test_whole_settings_get_whole_ticks(values):
 def test_a_crowd_is_named_at_the_curves_without_overlap():
     figure = laid_out(draw_comparison(*crowd(20, against="n"), Style(highlight=["e3"])))
     [axes] = figure.axes
-    names = axes.texts[1:]
+    names = axes.texts[:-1]
     assert [text.get_text() for text in names][::19] == ["e0", "e19"]
     heights = np.array([text.xyann[1] for text in names]) * axes.bbox.height * 72 / figure.dpi
     assert np.diff(heights).min() > 0.95 * names[0].get_size()

@@ -114,6 +114,13 @@ def test_a_proportion_of_zeros_and_ones_has_the_exact_interval(hits):
     assert (interval.low, interval.high) == pytest.approx(tuple(stats.binomtest(hits, 20).proportion_ci(0.9)))
 
 
+@pytest.mark.parametrize("share", [1.0, 59 / 60])
+def test_shares_that_are_all_alike_allow_for_an_unseen_bad_corpus(share):
+    # If a corpus misses everywhere with this chance, ten corpora without one still occur 5% of the time.
+    chance = 1 - 0.05**0.1
+    assert 0.7 < proportion_interval([np.full(10, share)]).low <= share * (1 - chance) + 1e-9
+
+
 @pytest.mark.parametrize(
     ("formula", "claim", "verdict"),
     [
@@ -133,7 +140,7 @@ def test_proportions_on_an_axis_of_words(formula, claim, verdict):
     [axes] = draw_findings([found]).axes
     assert found.verdict == verdict
     assert ([tick.get_text() for tick in axes.get_xticklabels()], axes.get_yscale()) == (
-        ["flat", "zipf"],
+        ["flat", "Zipf"],
         "linear",
     )
 

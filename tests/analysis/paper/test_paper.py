@@ -121,12 +121,21 @@ def test_the_best_is_bold_unless_it_failed_or_sees_the_truth():
     assert bold_in(entries_of(runs, best="1.9").loc[0]) == ["a"]
 
 
-def test_a_star_marks_a_mean_that_is_not_significantly_worse():
-    first = synthetic("1", noise=0)
-    wobble = np.where(first["replicate"] % 2, 0.5, -0.49)
-    runs = pd.concat([first, first.assign(estimator="b", l1=1 + wobble), first.assign(estimator="c", l1=2.0)])
-    row = entries_of(runs).loc[0]
-    assert (bold_in(row), [entry.endswith("*") for entry in row]) == (["a"], [False, True, False])
+def test_a_star_marks_a_tie_and_scatter_does_not_earn_one():
+    first = synthetic("1", noise=0, replicates=6)
+    wobble = np.where(first["replicate"] % 2, 0.05, -0.05)
+    values = {"best": 1 + wobble, "alike": 1.01 - wobble, "worse": 2 + wobble}
+    values["erratic"] = 1 + 9 * (first["replicate"] < 1)  # its paired t statistic is only 1
+    row = entries_of(pd.concat(first.assign(estimator=name, l1=l1) for name, l1 in values.items())).loc[0]
+    assert (bold_in(row), [name for name, entry in row.items() if entry.endswith("*")]) == (
+        ["best"],
+        ["alike"],
+    )
+
+
+def test_symbols_and_roots_are_set_in_titles_alone():
+    assert latex_text(Title("K, Kn or √(p/N)")) == r"\textit{K}, Kn or \penalty500{}$\sqrt{p/N}$"
+    assert latex_text("K") == "K"
 
 
 def broken(counts, n_topics, rng, note):
@@ -172,6 +181,8 @@ def test_the_paper_compiles_with_awkward_labels(folder):
     ]
     assert [fact for fact in facts if fact not in section] == []
     assert r"$\hat{A}_2$" in (folder / "paper/table-means.tex").read_text()
+    compared = (folder / "paper/table-comparison-all.tex").read_text()
+    assert ("failed" in compared, "time ratio" in compared) == (True, False)
     sources = re.findall(r"@\w+\{([a-z]+)", (folder / "paper/references.bib").read_text())
     assert sources == ["ke", "ke", "klopp", "morris"]
     assert compile_paper(folder / "paper") == []

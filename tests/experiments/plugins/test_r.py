@@ -192,7 +192,7 @@ def test_what_r_reads_recomputes_its_rows_and_what_it_writes_does_not(study, tmp
     put(2)
     edited = run()
     assert edited[1] != upgraded[1]
-    assert "data.txt, late.R, near.R changed" in edited[2]
+    assert "data.txt, late.R and near.R changed" in edited[2]
     (tmp_path / "mine.R").write_text(FIT)
     assert "mine.R changed" in run()[2]
 
