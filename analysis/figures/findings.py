@@ -161,6 +161,8 @@ def _set_scales(axes: Axes, claim: Claim, x: Floats, is_categorical: bool) -> No
     if not is_categorical:
         axes.set_xscale("log" if _is_log_x(claim, x) else "linear")
         tidy_axis(axes.xaxis, x)
+        if np.ptp(x) == 0 and x[0] > 0:
+            axes.set_xlim(x[0] / 2, x[0] * 2)
     if claim.is_proportion or (not claim.is_slope and is_share(claim.metric)):
         axes.set_ylim(*np.clip(axes.get_ylim(), -0.02, 1.02))
         return

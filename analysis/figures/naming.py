@@ -67,7 +67,8 @@ class Names:
         return f"{meaning}, {self.formula(formula)}" if meaning else self.formula(formula)
 
     def sentence(self, text: str) -> str:
-        """Text of ours that quotes the names of columns."""
+        """Text of ours that quotes the names of columns, and may end "with" the words of a design."""
+        text = re.sub(r"(?:(?<=with )|(?<=, ))[\w-]+(?=,|$)", lambda word: self.word(word[0]), text)
         return re.sub(r"\b(\w+_\w+|beta|h)\b", lambda name: self.formula(name[0]), text)
 
     def settings(self, formulas: list[str], rows: pd.DataFrame) -> list[str]:

@@ -96,7 +96,7 @@ def draw_designs(sheet: Sheet, axes: Axes, runs: pd.DataFrame, settings: list[st
     ratios, failed = ratios_to_best(runs)
     width, size = sheet.style.width / sheet.columns, 0.88 * sheet.small
     names = design_names(runs[~is_undrawn(runs)], settings, sheet.names)
-    rows = [typeset(name, 0.42 * width, sheet.small) for name in names]
+    rows = [typeset(name, 0.46 * width, sheet.small) for name in names]
     columns = [sheet.names.estimator(label) for label in ratios.columns]
     room = width - max(width_of(row, sheet.small) for row in rows) - 0.2
     has_numbers = room / len(columns) > width_of("1.00", size)

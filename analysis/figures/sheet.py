@@ -37,10 +37,10 @@ NARROWEST_EMS, SHORTEST_EMS, TALLEST_EMS = 17, 13, 24
 class Heading:
     """What stands over a panel, already typeset. The heights are in points."""
 
-    title: str = ""
-    remarks: str = ""
-    title_height: float = 0
-    remarks_height: float = 0
+    title: str
+    remarks: str
+    title_height: float
+    remarks_height: float
 
     @property
     def height(self) -> float:
@@ -59,7 +59,7 @@ class Sheet:
     text_width: float  # of a panel without its y axis
     outdent: float  # how far a title starts to the left of that
     legend: dict[str, Artist] = field(default_factory=dict)
-    headings: dict[Axes, Heading] = field(default_factory=dict)
+    titles: dict[Axes, tuple[str, ...]] = field(default_factory=dict)
     extra: dict[Axes, float] = field(default_factory=dict)
 
     @property
@@ -72,13 +72,17 @@ class Sheet:
 
     def title(self, axes: Axes, title: str, *remarks: str) -> None:
         """The panel's letter and title, with smaller lines beneath."""
-        room = self.text_width + self.outdent
-        lines = "\n".join(typeset(remark, room, self.small) for remark in remarks if remark)
-        below = 4 + (LEADING * self.small * (lines.count("\n") + 1) + 2 if lines else 0)
         letter = f"({panel_letter(self.axes.index(axes))}) " if len(self.axes) > 1 else ""
-        text = typeset(letter + title * self.style.titles, room)
-        height = leading(text) * self.style.font_size * len(text.splitlines())
-        self.headings[axes] = Heading(text, lines, height, below)
+        self.titles[axes] = letter + title * self.style.titles, *filter(None, remarks)
+
+    def heading(self, axes: Axes) -> Heading:
+        """The title and remarks, wrapped to the room that the labels of the y axes have left."""
+        title, *remarks = self.titles.get(axes, [""])
+        more_lines = max(each.get_ylabel().count("\n") for each in self.axes)
+        room = self.text_width + self.outdent - more_lines * LINE * self.style.font_size / 2
+        title, lines = typeset(title, room), "\n".join(typeset(each, room, self.small) for each in remarks)
+        below = 4 + (LEADING * self.small * (lines.count("\n") + 1) + 2 if lines else 0)
+        return Heading(title, lines, leading(title) * self.style.font_size * len(title.splitlines()), below)
 
     def label(self, axes: Axes, x_label: str, y_label: str) -> None:
         axes.set_xlabel(typeset(x_label, self.text_width + self.outdent / 2))
@@ -94,6 +98,7 @@ class Sheet:
             self.add_height(axes, 0.75 * max(width_of(text, self.small) for text in texts))
         else:
             axes.set_xticks(range(len(words)), texts)
+            self.add_height(axes, max(text.count("\n") for text in texts) * LINE * self.small)
         axes.set_xlim(-0.5, len(words) - 0.5)
 
     def say(self, axes: Axes, reason: str) -> None:
@@ -149,7 +154,7 @@ def panels(
 
 def _finish_row(sheet: Sheet, row: list[Axes]) -> float:
     """Start the row's titles on one line, and return the inches that the row needs beyond its panels."""
-    headings = [sheet.headings.get(axes, Heading()) for axes in row]
+    headings = [sheet.heading(axes) for axes in row]
     tallest, size = max(heading.height for heading in headings), sheet.style.font_size
     place: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     for axes, heading in zip(row, headings, strict=True):

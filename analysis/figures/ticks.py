@@ -13,7 +13,7 @@ MOST_TICKS, ENOUGH_TICKS = 7, 3
 DIGIT_EMS, GAP_EMS = 0.55, 0.7
 # The leading digits of ticks on a log axis, from the roundest.
 LEADING_DIGITS = ([1, 2, 5], [1, 3], [1], [1, 2, 3, 5], [1, 1.5, 2, 3, 5, 7])
-NEARLY_LINEAR = 2.5  # on a log axis that spans less than this factor, even steps look even
+NEARLY_LINEAR = 3.5  # on a log axis that spans less than this factor, even steps look even
 
 
 def tidy_axis(axis: Axis, values: Any = ()) -> None:

@@ -97,6 +97,7 @@ def _escaped(text: str) -> str:
 
 def _wrapped(text: str, inches: float, size: float | None) -> str:
     text = re.sub(r" ([=<>≤≥±]) ", rf"{GLUE}\1{GLUE}", text)
+    text = re.sub(r"\b(Theorem|Lemma|Assumption) (?=\d)", rf"\1{GLUE}", text)
     lines: list[list[str]] = [[]]
     space, used = width_of("n", size) * 0.55, 0.0
     for word in (word.replace(GLUE, " ") for word in text.split()):
