@@ -5,7 +5,7 @@ from typing import Literal
 
 DocumentsCondition = Literal["dirichlet-weights", "pure-documents"]
 EVIDENCE = {
-    "dirichlet-weights": "the documents' weights follow a Dirichlet law",
+    "dirichlet-weights": "the documents' weights are consistent with a Dirichlet law",
     "pure-documents": "every topic has documents that are about it alone",
 }
 

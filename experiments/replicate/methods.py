@@ -85,10 +85,12 @@ def _as_topics(result: Any, n_topics: int | None, n_words: int, rescale: bool = 
         raise ValueError("the estimator returned None, not K x p topics")
     topics = np.asarray(result.toarray() if hasattr(result, "toarray") else result, dtype=np.float64)
     if topics.shape != (len(np.atleast_2d(topics)) if n_topics is None else n_topics, n_words):
-        raise ValueError(f"wrong shape: topics must be K x p = {(n_topics, n_words)}, not {topics.shape}")
+        wanted = n_topics, n_words
+        advice = "; transpose them, so that each row is a topic" * (topics.shape[::-1] == wanted)
+        raise ValueError(f"wrong shape: topics must be K x p = {wanted}, not {topics.shape}{advice}")
     if not np.isfinite(topics).all():
         raise ValueError("the topics hold NaN or infinite values")
     totals = topics.sum(axis=1, keepdims=True)
-    if not (totals > 0).all() or not (rescale or np.allclose(totals, 1, atol=1e-3)):
-        raise ValueError("each topic must sum to one, but one does not")
+    if (is_wrong := totals <= 0 if rescale else np.abs(totals - 1) > 1e-3).any():
+        raise ValueError(f"each topic must sum to one, but one sums to {totals[is_wrong][0]:.4g}")
     return topics / totals if rescale else topics
