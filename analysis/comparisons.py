@@ -214,8 +214,8 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
         return ["" if np.isnan(value) else format(value, style) for value in table[name]]
 
     def with_error(name: str, otherwise: str = "") -> list[str]:
-        pairs = zip(table[name], table[f"{name}_se"], strict=True)
-        return [otherwise if np.isnan(mean) else mean_text(mean, error) for mean, error in pairs]
+        rows = zip(table[name], table[f"{name}_se"], table["mean"] * (name == "difference"), strict=True)
+        return [otherwise if np.isnan(row[0]) else mean_text(*row) for row in rows]
 
     def figures(name: str) -> list[str]:
         return [text and f"{float(text):,g}" for text in number(name, ".3g")]

@@ -16,15 +16,20 @@ def listed(words: Iterable[str], last: str = "and", most: int | None = None) -> 
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def mean_text(mean: float, error: float) -> str:
+def mean_text(mean: float, error: float, beside: float = 0) -> str:
     """Three figures of the mean, or as many as five if its standard error needs them.
+
+    A difference is given no more finely than the mean that it stands `beside`.
 
     >>> mean_text(0.21836, 0.0013), mean_text(12.3456, 0.021), mean_text(2.5e-7, 1.2e-8)
     ('0.218 (0.001)', '12.35 (0.02)', '2.50e-07 (1e-08)')
+    >>> mean_text(0.000454, 0.00057, beside=0.252)
+    '0.0005 (0.0006)'
     """
-    if not isfinite(mean) or not (mean == 0 or 1e-3 <= abs(mean) < 1e6):
+    size = max(abs(mean), abs(beside))
+    if not isfinite(mean) or not (size == 0 or 1e-3 <= size < 1e6):
         return f"{mean:.2e}" + f" ({error:.0e})" * isfinite(error)
-    decimals = 2 - floor(log10(abs(mean) or 1))
+    decimals = 2 - floor(log10(size or 1))
     if 0 < error < 10.0**-decimals:
         decimals = min(-floor(log10(error)), decimals + 2)
     style = f".{max(decimals, 0)}f"
