@@ -11,17 +11,21 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from helpers import DATA
+from markupsafe import Markup
 from synthetic import SETTINGS, synthetic
 
 from topicrates.analysis import Results
 from topicrates.analysis.comparisons import Comparison, Panel
+from topicrates.analysis.figures.vocabulary import WORDS
 from topicrates.analysis.paper.cells import measures
 from topicrates.analysis.paper.layout import Bold, latex_table
 from topicrates.analysis.paper.mathematics import KINDS, formula_width
-from topicrates.analysis.paper.text import SIGNS, TEMPLATES, WIDTHS, Title, latex_text
+from topicrates.analysis.paper.text import SIGNS, TEMPLATES, WIDTHS, Title, _environment, latex_text
 from topicrates.cli.main import main
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments import run_study, write_paper
+from topicrates.experiments.describe import summary_of
+from topicrates.experiments.metrics.registry import METRICS
 from topicrates.simulate import Model
 
 AWKWARD = "α Ξ̂ ⱼ 50% & #1 $x_{a}^b~ \\input{x} [*] <<a--b>> é 中 Ж 🙂 " + "W" * 40
@@ -233,6 +237,14 @@ def test_every_estimator_is_described_and_every_citation_has_an_entry():
     assert [name for name in ESTIMATORS if f'"{name}": latex(' not in words] == []
     cited = {key for keys in re.findall(r"\\cite[pt]\{(.*?)\}", words) for key in keys.split(",")}
     assert cited | {"morris2019using"} == set(re.findall(r"@\w+\{(\w+),", entries))
+
+
+def test_every_metric_has_a_name_and_a_definition_that_is_not_code(tmp_path):
+    assert [name for name in METRICS if name not in WORDS] == []
+    macro = _environment().get_template("words.tex").make_module({"latex": Markup}).metric
+    body = "\n\n".join(macro(name, summary_of(metric)) for name, metric in METRICS.items())
+    assert re.findall(r"\\_|textasciicircum|textbar|-hat|\bl1\b", body) == []
+    assert compile_latex(in_document(tmp_path, rf"\sloppy {body}")) == []
 
 
 def test_a_store_of_the_first_format_gives_a_paper(tmp_path):
