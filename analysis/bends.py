@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topicrates.analysis.designs import Designs
+from topicrates.analysis.designs import Designs, Sweep
+from topicrates.analysis.phrases import rounded
 from topicrates.analysis.regression import (
     ALPHA,
     LEAST_VARIATION,
@@ -39,7 +40,10 @@ def stretches(estimates: Estimates, designs: Designs, x_name: str) -> list[Stret
             *zip(designs.names, windows, strict=True),
         ]:
             x = np.exp(designs.regressors[points, 0])
-            place = f"for {x_name} from {x.min():.3g} to {x.max():.3g}" + f" with {name}" * bool(name)
+            place = (
+                f"for {x_name} from {rounded(x.min(), 3)} to {rounded(x.max(), 3)}"
+                + f" with {name}" * bool(name)
+            )
             is_top = high == 1 or found.get(points.tobytes(), ("", points, False))[2]
             found[points.tobytes()] = place, points, is_top
     return [
@@ -47,6 +51,18 @@ def stretches(estimates: Estimates, designs: Designs, x_name: str) -> list[Stret
         for place, points, is_top in found.values()
         if (contrast := _slope_contrast(designs, points)) is not None
     ]
+
+
+def slopes_across(estimates: Estimates, sweeps: list[Sweep], least: int) -> list[Stretch]:
+    """The slope as each sweep's setting alone varies, in groups with `least` values of it or more."""
+    found = []
+    for sweep in sweeps:
+        points = np.flatnonzero(sweep.n_values >= least)
+        contrast = slope_contrast(sweep.regressors[points], sweep.groups[points]) if points.size else None
+        if contrast is not None:
+            slope = estimates.interval(contrast, points, ALPHA / len(sweeps))
+            found.append(Stretch(f"as {sweep.name} alone varies", slope, reaches_top=True))
+    return found
 
 
 def slope_over(estimates: Estimates, designs: Designs, part: tuple[float, float]) -> Interval | None:

@@ -50,6 +50,40 @@ def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Des
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Groups of points along which one setting moves `against`, with the number of documents held fixed."""
+
+    name: str
+    regressors: Floats
+    groups: Ints
+    n_values: Ints  # of the setting, in each point's group
+
+
+def other_sweeps(claim: Claim, points: pd.DataFrame, settings: list[str], designs: Designs) -> list[Sweep]:
+    """One for each setting in `against` that differs between designs.
+
+    A claim against p/(Nn) is about p and N too, even if its slope is measured as n grows.
+    """
+    if claim.table or claim.separate_levels is False:
+        return []
+    own_levels = [*claim.controls, *(claim.series if claim.separate_levels else [])]
+    names = names_in(claim.against) & set(settings) - set().union(*map(names_in, own_levels))
+    sweeps = []
+    for name in sorted(names):
+        groups: Ints = np.zeros(len(points), dtype=np.int64)
+        for other in set(settings) - {name, *SAMPLE_SIZES}:
+            groups = _split(groups, _values(other, points))
+        if _split(groups, designs.numbers).max() == groups.max():
+            continue
+        # A grid that fixes Nn/p has other n for each N, so the regression holds n fixed, and not the groups.
+        sizes = ["n_docs"] if "n_docs" in settings and name not in SAMPLE_SIZES else []
+        regressors = np.column_stack([designs.regressors, np.log(points[sizes].to_numpy(float))])
+        n_values = points[name].groupby(groups).transform("nunique").to_numpy()
+        sweeps.append(Sweep(name, regressors, groups, n_values))
+    return sweeps
+
+
 def labels(formulas: list[str], points: pd.DataFrame) -> list[str]:
     """Each point's values of the formulas, such as "zipf, N = 50"."""
     parts = [[_label(formula, value) for value in _values(formula, points)] for formula in formulas]

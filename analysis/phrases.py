@@ -16,6 +16,15 @@ def listed(words: Iterable[str], last: str = "and", most: int | None = None) -> 
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def rounded(number: float, figures: int = 2) -> str:
+    """So many significant figures, with no exponent for a large number.
+
+    >>> rounded(45_592), rounded(1000.4, 3), rounded(0.000113, 3)
+    ('46,000', '1,000', '0.000113')
+    """
+    return f"{float(f'{number:.{figures}g}'):,.15g}"
+
+
 def mean_text(mean: float, error: float, beside: float = 0) -> str:
     """Three figures of the mean, or as many as five if its standard error needs them.
 

@@ -1,5 +1,6 @@
 """A claim's verdict, by equivalence test. docs/verdicts.md gives the rules and their calibration."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -7,11 +8,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from topicrates.analysis.bends import LOWER_HALF, UPPER_HALF, Stretch, slope_over, stretches
+from topicrates.analysis.bends import LOWER_HALF, UPPER_HALF, Stretch, slope_over, slopes_across, stretches
 from topicrates.analysis.claims import HOLDING, Claim
 from topicrates.analysis.decisions import INCONCLUSIVE, Margin, decide, growth_needed, worst_point
-from topicrates.analysis.designs import Designs, find_designs
+from topicrates.analysis.designs import Designs, find_designs, other_sweeps
 from topicrates.analysis.failures import largest_share
+from topicrates.analysis.phrases import rounded
 from topicrates.analysis.points import Points, gather_points
 from topicrates.analysis.proportions import proportion_interval
 from topicrates.analysis.regression import Estimates, Interval, Regression, regress
@@ -20,6 +22,7 @@ from topicrates.analysis.samples import select_runs, shortfall
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
 LARGE_BEND = 2  # margins, between a stretch's slope and the target
+SWEEP = 3  # values of a setting: two cannot tell a change of rate from a change of level
 HALF_MARGINS = 3  # half of a curve gives a slope with about three times the standard error
 FAILURES_IN_A_CELL = 5  # with so many, a cell's own mean allows for them
 MOST_REPLICATES = 100_000
@@ -60,7 +63,7 @@ class Finding:
             return ""
         if self.replicates_needed > MOST_REPLICATES:
             return "no number of replicates would decide it"
-        return f"about {self.replicates_needed:,.0f} replicates would decide it"
+        return f"about {rounded(self.replicates_needed)} replicates would decide it"
 
     @property
     def failures_excluded(self) -> float | None:
@@ -124,7 +127,9 @@ def _measure(claim: Claim, points: Points, settings: list[str]) -> Finding:
     designs = find_designs(claim, points.columns, settings)
     regression = regress(points.estimates, designs.regressors, designs.numbers)
     finding = _decided(claim, points, [reading.interval(regression.contrast) for reading in readings])
-    return _along_the_curve(replace(finding, regression=regression), points, designs)
+    finding = _along_the_curve(replace(finding, regression=regression), points, designs)
+    sweeps = other_sweeps(claim, points.columns, settings, designs)
+    return _across_designs(finding, partial(slopes_across, points.estimates, sweeps))
 
 
 def _decided(claim: Claim, points: Points, readings: list[Interval]) -> Finding:
@@ -177,6 +182,22 @@ def _along_the_curve(finding: Finding, points: Points, designs: Designs) -> Find
         return replace(
             finding, verdict="holds", note=f"the slope is {_shown(bends[0].slope, claim)} {bends[0].place}"
         )
+    return finding
+
+
+def _across_designs(finding: Finding, slopes: Callable[[int], list[Stretch]]) -> Finding:
+    """A rate must also hold along the other settings of its formula, wherever the grid sweeps them."""
+    claim, margin = finding.claim, margin_of(finding.claim)
+    if finding.verdict in ("refuted", "violated"):
+        return finding
+    for bend in (s for s in slopes(SWEEP) if _is_bend(s, margin)):
+        note = f"the slope is {_shown(bend.slope, claim)} {bend.place}"
+        return replace(finding, verdict=decide(bend.slope, margin), note=note, replicates_needed=None)
+    for step in (s for s in slopes(2) if _is_bend(s, margin)):
+        note = (
+            f"the slope is {_shown(step.slope, claim)} {step.place}, but two values are too few to judge that"
+        )
+        return replace(finding, note=finding.note or note)
     return finding
 
 

@@ -19,6 +19,7 @@ SIX_SIZES = [300, 1000, 3000, 10_000, 30_000, 100_000]
 FOUR_SIZES = [400, 1200, 4000, 12_000]
 RIVALS = [f"rival-{number}" for number in range(8)]
 RATE = {"against": "1/n", "slope": 0.5}
+IN_TOKENS = {"against": "1/(Nn)", "slope": 0.5}
 RATE_BOUND = {"against": "1/n", "max_slope": 0.5}
 LEVEL_BOUND = {"max_level": 1.0}
 NO_WORSE = {"max_level": 1.0, "relative_to": RIVALS}
@@ -58,6 +59,10 @@ def power(slope: Any, floor: float = 0.0) -> Callable[[pd.DataFrame], Any]:
         return np.hypot(0.6 * 2.0 ** -runs["design"] * (runs["n_docs"] / 300) ** -exponent, floor)
 
     return mean
+
+
+def by_length(slope: float) -> Callable[[pd.DataFrame], Any]:
+    return lambda runs: runs["n_docs"] ** -0.5 * runs["doc_length"] ** -slope
 
 
 def flat(level: float) -> Callable[[pd.DataFrame], Any]:
@@ -152,16 +157,28 @@ CASES = [
     Case(
         "A proportion of 0.85, at least 0.9, 120 fits", False, hits(0.85), {"min_proportion": 0.9}, designs=2
     ),
+    Case("A true rate in Nn, at 3 lengths", True, noisy(by_length(0.5)), IN_TOKENS, designs=3),
+    Case("Slope 0.5 in n, but 0.35 in N, at 3 lengths", False, noisy(by_length(0.35)), IN_TOKENS, designs=3),
+    Case(
+        "Slope 0.5 in n, but 0 in N, at 2 lengths",
+        False,
+        noisy(by_length(0)),
+        IN_TOKENS,
+        designs=2,
+        is_limit=True,
+    ),
 ]
 
 
 def verdict_shares(case: Case, repeats: int, rng: np.random.Generator) -> tuple[float, float]:
     """The shares of independent studies in which the claim passes, and in which it is refuted or violated."""
     claim = Claim(name="claim", estimator="own", **{"against": "n", **case.claim})
-    levels = [range(case.designs), case.sizes, range(case.replicates), ["own", *claim.rivals]]
-    names = ["design", "n_docs", "replicate", "estimator"]
+    lengths = [25 * 4**design for design in range(case.designs)]
+    levels = [lengths, case.sizes, range(case.replicates), ["own", *claim.rivals]]
+    names = ["doc_length", "n_docs", "replicate", "estimator"]
     runs = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
     runs = runs.assign(cell=runs.groupby(names[:2]).ngroup(), status="ok")
+    runs["design"] = runs.groupby("doc_length").ngroup()
     studies = (
         Results("", "", "", runs.assign(l1=case.law(runs, rng)), names[:2], [], []) for _ in range(repeats)
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicrates.analysis.phrases import rounded
 from topicrates.estimators.corpus import check_counts
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.plans.fits import MAX_TOKENS, FitError, check_target, measuring
@@ -90,12 +91,12 @@ class CorpusPlan:
         return None if slope > STALLED and size > log(HORIZON * self.n_docs) else ceil(exp(size))
 
     def __str__(self) -> str:
-        high = "no limit" if self.high is None else _rounded(self.high)
-        answer = f"about {_rounded(self.docs)}" if self.docs else "none: the curve is too flat"
+        high = "no limit" if self.high is None else rounded(self.high)
+        answer = f"about {rounded(self.docs)}" if self.docs else "none: the curve is too flat"
         lines = [
             f"Documents for an ℓ¹ error of {self.target:g}, summed over topics, with {self.estimator}:",
             f"  from the corpus's own curve  {answer}",
-            f"  plausible range              {_rounded(self.low)} to {high}",
+            f"  plausible range              {rounded(self.low)} to {high}",
             f"The corpus has {self.n_docs:,}. The error at n is the distance between fits to two disjoint "
             f"samples of n, over √2. Mean and standard deviation of {self.errors.shape[1]} pairs:",
             *(
@@ -156,7 +157,3 @@ def plan_corpus(
     # Two independent errors add up to sqrt 2 times one. An estimator that ignores its counts has none.
     table = np.array(list(errors.values())[::-1]).clip(np.finfo(float).eps) / 2**0.5
     return CorpusPlan(target, reference_name(estimator), n_docs, sorted(errors), table, failure)
-
-
-def _rounded(size: int) -> str:
-    return f"{float(f'{size:.2g}'):,.0f}"

@@ -7,6 +7,7 @@ from scipy import stats
 from synthetic import curves, finding
 
 from topicrates.analysis import draw_findings, verdict_table
+from topicrates.analysis.formula import evaluate
 from topicrates.analysis.proportions import proportion_interval
 from topicrates.experiments.calibration.verdicts import CASES, verdict_shares
 
@@ -28,6 +29,37 @@ def test_levels_that_differ_by_design_are_no_bend_and_do_not_tilt_the_slope():
     found = finding(runs, slope=0.5, margin=0.02)
     assert (found.verdict, verdict_table([found])["designs"][0]) == ("confirmed", 8)
     assert finding(runs, slope=0.5, separate_levels=False).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("law", "lengths", "claim", "verdict", "note"),
+    [
+        ("sqrt(1/(Nn))", [50, 200, 800], {"slope": 0.5}, "confirmed", ""),
+        ("sqrt(1/n)", [50, 200, 800], {"slope": 0.5}, "refuted", "as doc_length alone varies"),
+        ("sqrt(1/n)", [50, 800], {"slope": 0.5}, "confirmed", "two values are too few"),
+        ("sqrt(1/n)", [50, 200, 800], {"slope": 0.5, "against": "1/n"}, "confirmed", ""),
+        (
+            "sqrt(1/n)",
+            [50, 200, 800],
+            {"slope": 0.5, "series": ["N"], "separate_levels": True},
+            "confirmed",
+            "",
+        ),
+        ("sqrt(1/n)", [50, 200, 800], {"max_slope": -0.5, "against": "Nn"}, "violated", "doc_length alone"),
+        ("sqrt(1/n)/N", [50, 200, 800], {"max_slope": -0.5, "against": "Nn"}, "tight", ""),
+    ],
+)
+def test_a_rate_is_tested_along_each_setting_of_its_formula(law, lengths, claim, verdict, note):
+    found = finding(curves(law, doc_length=lengths), **claim)
+    assert (found.verdict, note in found.note, bool(found.note)) == (verdict, True, bool(note))
+
+
+@pytest.mark.parametrize(("law", "verdict"), [("sqrt(1/(Nn))", "confirmed"), ("sqrt(1/n)", "refuted")])
+def test_a_grid_that_fixes_the_tokens_tests_the_lengths_too(law, verdict):
+    runs = curves("1", doc_length=[50, 170, 800]).assign(
+        n_docs=lambda r: 100 * r["n_docs"] // r["doc_length"]
+    )
+    assert finding(runs.assign(l1=runs["l1"] * evaluate(law, runs)), slope=0.5).verdict == verdict
 
 
 def test_designs_whose_slopes_only_average_to_the_claim_refute_it():
