@@ -145,8 +145,8 @@ def test_a_study_gives_a_plain_function_intervals_and_a_zip_plot(tmp_path):
         f"{axes.get_title('left')}: {axes.texts[0].get_text()}" for axes in report.figures()["zip"].axes
     ]
     assert titles == [
-        f"(a) plain: {ranked['covers'].mean():.1%} of 150 cover",
-        "(b) oracle-weights: no intervals",
+        f"(a) plain: {ranked['covers'].mean():.1%} of 150 intervals cover",
+        "(b) weights oracle: no intervals",
     ]
     assert (tmp_path / "zip.png").exists()
 
