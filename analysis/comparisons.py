@@ -1,5 +1,6 @@
 """Estimators side by side: levels, paired differences, exponents and times."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -214,11 +215,14 @@ def readable_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
         return ["" if np.isnan(value) else format(value, style) for value in table[name]]
 
     def with_error(name: str, otherwise: str = "") -> list[str]:
-        rows = zip(table[name], table[f"{name}_se"], table["mean"] * (name == "difference"), strict=True)
+        # An exponent near 0 is given no more finely than one of a half.
+        beside = table["mean"] if name in ("mean", "difference") else 0.5
+        rows = np.broadcast(table[name], table[f"{name}_se"], beside)
         return [otherwise if np.isnan(row[0]) else mean_text(*row) for row in rows]
 
     def figures(name: str) -> list[str]:
-        return [text and f"{float(text):,g}" for text in number(name, ".3g")]
+        """Three of them, with any final zeros."""
+        return [text and f"{Decimal(text):,f}" for text in number(name, ".2e")]
 
     def share(part: str, whole: str) -> list[str]:
         return [a and f"{a}/{b}" for a, b in zip(number(part, ".0f"), table[whole], strict=True)]

@@ -16,6 +16,12 @@ def listed(words: Iterable[str], last: str = "and", most: int | None = None) -> 
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def as_sentence(text: str) -> str:
+    """With a full stop, unless it is empty or ends a sentence already."""
+    text = text.strip()
+    return text + "." * (text[-1:] not in ".?!")
+
+
 def rounded(number: float, figures: int = 2) -> str:
     """So many significant figures, with no exponent for a large number.
 

@@ -35,6 +35,7 @@ class Outputs(BaseModel):
     zip_plots: list[ZipPlot] = []
     style: Style = Style()
     figures: dict[str, Style] = {}  # by name, what differs from `style`
+    descriptions: dict[str, str] = {}  # of estimators and metrics, for a paper
 
     @property
     def figure_names(self) -> list[str]:
@@ -45,6 +46,10 @@ class Outputs(BaseModel):
     def names(self) -> Names:
         """What tables and sentences call things."""
         return Names(self.style.labels, is_typeset=False)
+
+    def description_of(self, label: str) -> str:
+        """A swept estimator's labels end in their options, and can share the description of what precedes."""
+        return self.descriptions.get(label) or self.descriptions.get(label.partition("(")[0], "")
 
     def style_of(self, figure: str) -> Style:
         return self.style.updated(self.figures.get(figure, Style()))
@@ -64,6 +69,7 @@ class Outputs(BaseModel):
             zip_plots=self.zip_plots,
             style=self.style,
             figures=self.figures,
+            descriptions=self.descriptions,
         )
 
     def files(self, tables: list[str]) -> list[str]:

@@ -23,8 +23,9 @@ UNSET = "unset"
 TIED, PARTIAL = "*", "†"
 ORACLES = "Oracles see the truth, and do not compete."
 TIE = (
-    f"A tie loses no one-sided paired t test (at {ALPHA:.0%}, with Bonferroni's correction). Unless values "
-    "are 0 or 1, the test's standard error is capped at twice the rival's, so that scatter cannot earn a tie."
+    "An estimator is tied with the best if no rival beats it in a one-sided paired t test at level "
+    f"{ALPHA:.0%}, with Bonferroni's correction. Unless the values are 0 or 1, the test's standard error is "
+    "capped at twice the rival's, so that an estimator cannot tie by being erratic."
 )
 
 
@@ -150,12 +151,14 @@ def measure_tables(
         table = pd.concat([keys.loc[entries.index], entries], axis=1)
         headings: list[str] = [*keys.columns, *(Title(names.estimator(name)) for name in entries.columns)]
         table.columns = pd.Index(headings, dtype=object)
-        caption = Title(f"{subject}. {_explanation(entries, panel, results.runs['replicate'].nunique())}")
+        tie = "" if label else f" {TIE}"  # a paper's section says it once
+        explanation = _explanation(entries, panel, results.runs["replicate"].nunique(), tie)
+        caption = Title(f"{subject}. {explanation}")
         tables.append(latex_table(table, keys.shape[1], caption, label and f"{label}:{number}"))
     return tables
 
 
-def _explanation(entries: pd.DataFrame, panel: Panel, replicates: int) -> str:
+def _explanation(entries: pd.DataFrame, panel: Panel, replicates: int, tie: str) -> str:
     texts = list(entries.to_numpy().ravel())
     sentences = ["Each entry is one replicate."]
     if replicates > 1:
@@ -168,7 +171,7 @@ def _explanation(entries: pd.DataFrame, panel: Panel, replicates: int) -> str:
         if any(map(is_oracle, entries.columns)):
             sentences.append(ORACLES)
     if any(text.endswith(TIED) for text in texts):
-        sentences.append(f"{TIED} Tied with the best. {TIE}")
+        sentences.append(f"{TIED} Tied with the best.{tie}")
     if any(PARTIAL in text for text in texts):
         sentences.append(
             f"{PARTIAL} Fits failed or are missing; a mean is over the rest, and does not compete."

@@ -19,7 +19,8 @@ KINDS = {
         f"{GREEK} ell infty top": ("s", 0.9),
         f"{RELATIONS} | , ; {{ }} %": ("o", 1.4),
         "log exp min max sin cos sup inf sum": ("o", 2.3),
-        "hat widehat bar tilde mathrm mathbf mathbb mathcal": ("f", 0.1),
+        "hat widehat bar tilde mathrm mathbf": ("f", 0.1),
+        "mathbb mathcal": ("f", 0.6),
         "sqrt": ("f", 0.9),
         "frac": ("F", 0.3),
     }.items()
@@ -29,6 +30,9 @@ KINDS |= {sign: (sign, 0) for sign in "{}^_"} | {"'": ("^s", 0.4)}
 KINDS |= dict.fromkeys("+-*=<>:", ("s", 1.4)) | dict.fromkeys("()/|,.;!0123456789", ("s", 0.52))
 KINDS |= dict.fromkeys("abcdefghijklmnopqrstuvwxyz", ("s", 0.7)) | {"m": ("s", 0.91), "w": ("s", 0.8)}
 KINDS |= dict.fromkeys("ABCDEFGHIJKLMNOPQRSTUVWXYZ", ("s", 1.15))
+# Commands of amsmath, which a paper need not load.
+SYNONYMS = {r"\tfrac": r"\frac", r"\dfrac": r"\frac", r"\lvert": "|", r"\rvert": "|"}
+SYNONYMS |= dict.fromkeys([r"\lVert", r"\rVert", r"\Vert"], r"\|")
 FLAT = r"(?:(?:[so]|fs|Fss)(?:\^s(?:_s)?|_s(?:\^s)?)?)+"  # a formula with no braces
 DOUBLE_SCRIPT = r"\{fs(?:[\^_]s)+\}[\^_]"  # TeX drops the braces around a lone accent
 LONGEST_FORMULA = 15  # ems; it cannot be broken in a table

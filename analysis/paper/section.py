@@ -9,13 +9,11 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from topicrates.analysis.comparisons import SEES_TRUTH, Comparison, comparison_table, readable_table
-from topicrates.analysis.figures.vocabulary import ESTIMATORS
+from topicrates.analysis.figures.sheet import panel_letter
 from topicrates.analysis.formula import names_in
-from topicrates.analysis.pages.captions import figure_captions
+from topicrates.analysis.pages.captions import figure_captions, rare_failures
 from topicrates.analysis.pages.conclusions import counted
 from topicrates.analysis.paper.cells import (
-    ORACLES,
     SIZES,
     TIE,
     cell_settings,
@@ -24,12 +22,14 @@ from topicrates.analysis.paper.cells import (
     value_text,
 )
 from topicrates.analysis.paper.layout import latex_table
+from topicrates.analysis.paper.outcomes import claim_text, comparison_parts, verdicts_latex
 from topicrates.analysis.paper.text import TEMPLATES, Title, render
-from topicrates.analysis.phrases import listed
+from topicrates.analysis.phrases import as_sentence, listed
 from topicrates.analysis.report import Report
 from topicrates.analysis.results import RECORDED, count_faults
 
 MOST_LISTED = 6  # of more numbers, a sentence gives the range
+FEW_FLOATS = 6  # more would push the references in among them
 LONGEST_REASON, LONGEST_CAPTION = 200, 1200  # characters; a longer caption would not fit under a tall figure
 
 
@@ -39,7 +39,11 @@ class Design:
 
     seed: str | None
     versions: dict[str, str]
-    methods: dict[str, str | None]  # by label: a built-in name, "" for the user's own, or None if not stored
+    r_versions: dict[str, str]  # by package
+    in_r: list[str]  # the labels of the estimators that are written in R
+    methods: dict[
+        str, str | None
+    ]  # by label: a built-in name, a digest of the user's own, or None if not stored
     options: dict[str, str]  # by label
     models: pd.DataFrame  # every setting of each cell that a built-in model draws, defaults included
     setting_meanings: dict[str, str]
@@ -54,14 +58,15 @@ def paper_files(report: Report, design: Design) -> dict[str, bytes]:
     tables: dict[str, str] = {
         "cells": cells_legend(results, names, f"tab:{prefix}:cells"),
         "failures": _failures(report, f"tab:{prefix}:failures"),
-        "verdicts": _verdicts(report, f"tab:{prefix}:verdicts"),
+        "verdicts": verdicts_latex(report, f"tab:{prefix}:verdicts"),
         "means": "\n".join(means),
     }
+    compared = {}
     for comparison in report.outputs.comparisons:
         name = f"comparison-{safe_name(comparison.name)}"
-        tables[name] = _comparison(comparison, report, f"tab:{prefix}:{name}")
+        tables[name], compared[comparison.name] = comparison_parts(comparison, report, f"tab:{prefix}:{name}")
     tables = {name: latex for name, latex in tables.items() if latex}
-    captions = figure_captions(report)
+    captions = figure_captions(report, is_brief=True)
     used = set().union(*map(names_in, report.outputs.formulas))
     failed, undrawn = count_faults(results.runs)
     section = render(
@@ -79,10 +84,17 @@ def paper_files(report: Report, design: Design) -> dict[str, bytes]:
         ),
         tables=list(tables),
         n_means=len(means),
-        figures={safe_name(name): " ".join(caption) for name, caption in captions.items()},
+        figures={name: " ".join(caption) for name, caption in captions.items()},
+        claims=[(finding.claim, claim_text(finding, report)) for finding in report.findings],
+        rare_failures=rare_failures(report.findings),
+        compared=compared,
+        tie=TIE,
+        methods=_method_groups(design, report),
+        safe_name=safe_name,
+        panel_letter=panel_letter,
+        as_sentence=as_sentence,
         longest_caption=LONGEST_CAPTION,
         names=names,
-        built_in=ESTIMATORS,
         failed=failed,
         undrawn=undrawn,
         choosers=results.runs.loc[results.runs["chose_k"] == 1, "estimator"].unique().tolist(),
@@ -93,7 +105,10 @@ def paper_files(report: Report, design: Design) -> dict[str, bytes]:
         typeset=Title,
     )
     texts = {f"table-{name}.tex": latex for name, latex in tables.items()}
-    texts |= {name: render(name) for name in ("main.tex", "packages.tex")}
+    n_floats = "".join([section, *tables.values()]).count(r"\simulationfloat")
+    texts |= {
+        name: render(name, has_many_floats=n_floats > FEW_FLOATS) for name in ("main.tex", "packages.tex")
+    }
     texts |= {"section.tex": section, "references.bib": _references(section)}
     pictures = {
         f"figure-{safe_name(name)}.pdf": (report.folder / f"{name}.pdf").read_bytes() for name in captions
@@ -121,27 +136,19 @@ def among(values: Iterable[Any]) -> str:
     return listed(map(value_text, known or [None]), "or")
 
 
-def _verdicts(report: Report, label: str) -> str:
-    rows = [
-        (
-            Title(f.claim.title or f.claim.name),
-            f.claim.statement,
-            f.measured,
-            "; ".join(filter(None, [f.verdict, f.note])),
-        )
-        for f in report.findings
-    ]
-    table = pd.DataFrame(rows, columns=["claim", "tested as", "measured", "verdict"], dtype=object)
-    caption = "The claims and their verdicts. A margin follows ± or stands in round brackets."
-    caption += " Square brackets hold 90% intervals."
-    return latex_table(table, 1, caption, label) if rows else ""
+def _method_groups(design: Design, report: Report) -> dict[tuple[str | None, str], list[str]]:
+    """The labels that differ only in their options, by their definition and description."""
+    groups: dict[tuple[str | None, str], list[str]] = {}
+    for label, definition in design.methods.items():
+        groups.setdefault((definition, as_sentence(report.outputs.description_of(label))), []).append(label)
+    return groups
 
 
 def _failures(report: Report, label: str) -> str:
     """The commonest reason stands for an estimator's failures, since messages can differ in every fit."""
     rows = []
     for estimator, own in report.results.failures.groupby("estimator", sort=False):
-        reason = own["status"].mode()[0]
+        reason = own["status"].mode()[0].removeprefix("error: ")
         shown = reason[:LONGEST_REASON] + "…" * (len(reason) > LONGEST_REASON)
         rows.append(
             (Title(report.outputs.names.estimator(str(estimator))), len(own), own["cell"].nunique(), shown)
@@ -150,35 +157,6 @@ def _failures(report: Report, label: str) -> str:
         rows, columns=["estimator", "failures", "in cells", "commonest reason"], dtype=object
     )
     return latex_table(table, 1, "Failures.", label) if rows else ""
-
-
-def _comparison(comparison: Comparison, report: Report, label: str) -> str:
-    """The comparison's table, less the columns that its caption or the section can say in a sentence."""
-    numbers, names = comparison_table(comparison, report.results), report.outputs.names
-    table = readable_table(comparison, numbers)
-    if table.empty:
-        return ""
-    baseline, title = str(comparison.baseline), comparison.title.rstrip(".") or "The estimators compared"
-    table["estimator"] = pd.Series(
-        [Title(names.estimator(e)) for e in table["estimator"]], table.index, object
-    )
-    table["panel"] = pd.Series(map(Title, table["panel"]), table.index, object)
-    is_needless = {
-        "panel": len(comparison.panels) == 1,
-        "failed": not numbers["failed"].any(),
-        "time ratio": True,
-        "note": numbers["note"].isin(["", SEES_TRUTH]).all(),
-    }
-    table = table.drop(columns=[name for name in table if is_needless.get(str(name))])
-    table = table.rename(columns={f"minus {baseline} (s.e.)": "difference (s.e.)"})
-    metrics = listed(dict.fromkeys(names.axis(panel.metric) for panel in comparison.panels))
-    sentences = [
-        f"{title}. Means over cells ({metrics}), with Monte Carlo standard errors in brackets.",
-        f"Differences and ratios are to {names.estimator(baseline)}; ratios are geometric means over cells.",
-        *[f"“Best or tied” counts cells. {TIE}"] * bool(numbers["cells_best"].notna().any()),
-        *[ORACLES] * bool(numbers["note"].eq(SEES_TRUTH).any()),
-    ]
-    return latex_table(table, 1 + ("panel" in table), Title(" ".join(sentences)), label)
 
 
 def _references(section: str) -> str:

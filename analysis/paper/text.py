@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
-from topicrates.analysis.paper.mathematics import MATHEMATICS, ROOT, SYMBOL, as_root, formula_width
+from topicrates.analysis.paper.mathematics import MATHEMATICS, ROOT, SYMBOL, SYNONYMS, as_root, formula_width
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -117,6 +117,13 @@ def latex_text(text: object) -> Markup:
     return Markup(r"\penalty500{}".join(parts))  # a line breaks beside a formula only if it must
 
 
+def full_width(text: str) -> float:
+    """That of printable `text` on one line. A formula is narrower than its source."""
+    return (
+        sum(ems or width(part) for part, _, ems in _parts(text)) if isinstance(text, Title) else width(text)
+    )
+
+
 def least_width(text: str) -> float:
     """That of the widest part of `text` that cannot be broken."""
     widths = [
@@ -145,6 +152,7 @@ def _formula(text: str) -> tuple[str, float]:
     """The LaTeX and the width of `$…$`, or "" and 0 if it is to stay text."""
     source = re.sub(r"[^ -~]", lambda sign: SIGNS.get(sign[0], "?").removeprefix(r"\ensuremath"), text[1:-1])
     source = re.sub(r"\{(\\[lg]eq|-)\}", r"\1 ", source)  # braces would take away a relation's space
+    source = re.sub(r"\\[a-zA-Z]+", lambda name: SYNONYMS.get(name[0], name[0]), source)
     ems = formula_width(source)
     return ("", 0) if ems is None else (f"${source}$", ems)
 

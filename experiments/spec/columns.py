@@ -56,6 +56,11 @@ class Columns:
             with _naming(f"zip plot {plot.name}"):
                 self._check_labels([*(plot.estimators or [])])
                 self._select(plot.where)
+        described = [*self.labels, *(label.partition("(")[0] for label in self.labels), *self.metrics]
+        for name in sorted(set(outputs.descriptions) - set(described)):
+            raise InputError(
+                f"descriptions: {unknown('estimator or metric', name, dict.fromkeys(described))}"
+            )
         with _naming("style"):
             self._check_style(outputs.style, outputs)
         for name, style in outputs.figures.items():

@@ -1,6 +1,7 @@
 """Our LaTeX says what is true, compiles, and stays within the page."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -25,11 +26,15 @@ from topicrates.cli.main import main
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments import run_study, write_paper
 from topicrates.experiments.describe import summary_of
+from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS
+from topicrates.experiments.provenance.r_packages import has_r, package_version
 from topicrates.simulate import Model
 
 AWKWARD = "α Ξ̂ ⱼ 50% & #1 $x_{a}^b~ \\input{x} [*] <<a--b>> é 中 Ж 🙂 " + "W" * 40
-PREAMBLE = r"\documentclass[12pt,a4paper]{article}\usepackage[margin=1in]{geometry}\usepackage{lmodern}"
+PREAMBLE = r"\documentclass[12pt,a4paper]{article}\usepackage[margin=1in]{geometry}"
+TWO_COLUMNS = r"\documentclass[twocolumn]{article}"
+HOSTS = pytest.mark.parametrize("host", [PREAMBLE, TWO_COLUMNS], ids=["one column", "two columns"])
 TROUBLE = re.compile(r"^(?:!|Overfull|Missing character|.*(?:undefined|too large|multiply defined)).*", re.M)
 
 
@@ -48,9 +53,9 @@ def compile_paper(folder):
     return compile_latex(folder, ["pdflatex", "bibtex", "pdflatex", "pdflatex"])
 
 
-def in_document(folder, body):
-    packages = (TEMPLATES / "packages.tex").read_text()
-    (folder / "main.tex").write_text(f"{PREAMBLE}\n{packages}\\begin{{document}}\n{body}\n\\end{{document}}")
+def in_document(folder, body, preamble=PREAMBLE):
+    packages = (TEMPLATES / "packages.tex").read_text() + r"\usepackage{longtable}"
+    (folder / "main.tex").write_text(f"{preamble}\n{packages}\\begin{{document}}\n{body}\n\\end{{document}}")
     return folder
 
 
@@ -73,6 +78,7 @@ def test_every_character_compiles_and_is_no_wider_than_we_think(tmp_path):
 
 def test_only_a_titles_plain_mathematics_is_typeset():
     assert r"$\sqrt{h_j} \leq  {\beta}$" in latex_text(Title(r"as $\sqrt{h_j} ≤ β$"))
+    assert r"$\frac12 \|x\|$" in latex_text(Title(r"$\tfrac12 \lVert x\rVert$")).replace("| x", "|x")
     for text in ["$x$", *map(Title, [r"$\input{x}$", "$5 or $10", "$a%b$", "$a^^41$", r"${\hat x^2}^3$"])]:
         assert "$" not in latex_text(text).replace(r"\$", "")
 
@@ -97,6 +103,24 @@ def test_tables_of_any_shape_fit_the_page_and_lose_nothing(tmp_path, rng):
     tables.append(latex_table(pd.DataFrame(1, [0], list("KNMWfp"))))
     assert compile_latex(in_document(tmp_path, "\n".join(tables))) == []
     assert [entry for entry in numbers.to_numpy().ravel() if entry not in tables[0]] == []
+
+
+@HOSTS
+def test_floats_of_any_shape_and_number_fit_the_page_and_lose_nothing(tmp_path, rng, host):
+    numbers = pd.DataFrame(rng.random((90, 9))).map("{:.6f} (0.001)".format).add_prefix("an-estimator-")
+    words = pd.DataFrame({f"{AWKWARD} {k}": [AWKWARD, "", "word " * 60] for k in range(7)})
+    tables = [latex_table(numbers, 1, AWKWARD * 9, "long"), latex_table(words, 4, "Words.", "wide")]
+    tables += [latex_table(numbers.iloc[:25, :4], 1, "One of many.", f"t{k}") for k in range(60)]
+    assert compile_latex(in_document(tmp_path, "\n".join(tables), host), ["pdflatex"]) == []
+    assert [entry for entry in numbers.to_numpy().ravel() if entry not in tables[0]] == []
+    assert re.search(r"newlabel\{wide\}\{\{(\d+)", (tmp_path / "main.aux").read_text())[1] == "2"
+    assert latex_table(numbers.iloc[:4], 1, "Short.", "short").count("simulationfloat") == 1
+
+
+def test_a_host_keeps_its_font_and_gets_no_bitmaps(tmp_path):
+    for font, family in [("", "lmr"), (r"\renewcommand{\rmdefault}{lmss}", "lmss")]:
+        compile_latex(in_document(tmp_path, r"\typeout{family: \rmdefault}$x$", TWO_COLUMNS + font))
+        assert f"family: {family}" in (tmp_path / "main.log").read_text("latin-1")
 
 
 def entries_of(runs, **panel):
@@ -160,6 +184,7 @@ def stored(tmp_path_factory):
             {"name": broken, "label": "β_1", "note": AWKWARD * 9},
         ],
         "metrics": ["l1", "w_mean", "l1_predicted"],
+        "descriptions": {"β_1": AWKWARD, "w_mean": AWKWARD},
         "style": {"labels": {"spoc": r"SPOC, $\hat{A}_2$"}},
         "model": {"n_words": 60, "n_docs": [200, 400], "cell_name": AWKWARD, "alpha": [[0.2, 0.5, 0.5]]},
         "claims": [{"name": "rate_α.1", "title": AWKWARD, "against": "n", "slope": -0.5}],
@@ -192,12 +217,72 @@ def test_the_paper_compiles_with_awkward_labels(folder):
     assert compile_paper(folder / "paper") == []
 
 
-def test_the_section_and_the_tables_go_into_another_document(folder):
+@HOSTS
+def test_the_section_and_the_tables_go_into_another_document(folder, host):
     write_paper(folder)
-    body = r"\def\simulationfolder{results/paper}\input{results/paper/section}\clearpage"
+    body = r"\def\simulationfolder{results/paper}\input{results/paper/section}\onecolumn"
     body += "".join(rf"\input{{results/{path.name}}}" for path in sorted(folder.glob("*.tex")))
     body += r"\raggedright\bibliographystyle{plainnat}\bibliography{results/paper/references}"
-    assert compile_paper(in_document(folder.parent, body)) == []
+    assert compile_paper(in_document(folder.parent, body, host)) == []
+
+
+def frequencies(counts, n_topics, rng, power):
+    return rng.dirichlet(np.asarray(counts.sum(axis=0)).ravel() ** power + 1, n_topics)
+
+
+def prose(folder, name="section"):
+    """The text of one of the paper's files, less its commands and braces."""
+    latex = (folder / f"paper/{name}.tex").read_text()
+    return " ".join(re.sub(r"\\(?:textit|emph|penalty500|allowbreak)|[{}]", "", latex).split())
+
+
+def test_the_section_tells_a_referee_what_was_done_and_found(tmp_path):
+    study = {
+        "replicates": 3,
+        "estimators": ["topic-score", {"name": frequencies, "label": "mine", "power": [1, 2]}, "spoc"],
+        "model": {"n_words": 60, "n_docs": [200, 400, 800], "doc_length": [30, 60], "frequencies": "zipf"},
+        "claims": [{"name": "inner", "slope": 0.5}],
+        "comparisons": [
+            {"name": "private", "exponents": ["n"], "panels": [{"title": "$N = 30$", "where": "N == 30"}, {}]}
+        ],
+    }
+    study["model"] |= {"zipf_exponent": 0.7}
+    run_study(study, tmp_path, jobs=1)
+    described = study | {"descriptions": {"mine": r"It uses $\tau$ and \input{x}"}}
+    report = run_study(described, tmp_path, jobs=1)
+    assert report.n_computed == 0
+    write_paper(tmp_path)
+    section, compared = prose(tmp_path), prose(tmp_path, "table-comparison-private")
+    best = report.tables()["private"].query("panel == '2'").sort_values("mean").iloc[0]
+    facts = [
+        r"mine(power=1) and mine(power=2). It uses $\tau$ and \textbackslashinput",
+        "in each topic is 2, and their total probability in that topic is 0.1.",
+        "where $a$ is 0.7.",
+        "2 designs, each with its own intercept; within a design, the cells differ in n.",
+        f"6 cells of panel (b), {latex_text(WORDS['l1'])} averages {best['mean']:.3f}".translate(
+            {123: "", 125: ""}
+        ),
+    ]
+    assert [fact for fact in facts if fact not in section] == []
+    assert [
+        word for word in ["violated", "estimators: private", platform.release(), " in R"] if word in section
+    ] == []
+    assert "against p/(Nn), for Topic-SCORE, over values of n" in prose(tmp_path, "table-verdicts")
+    assert [fact for fact in ["(a) $N = 30$", "The exponents are", "Seconds"] if fact not in compared] == []
+    with pytest.raises(InputError, match=r"descriptions: .*'mien'.*'mine'"):
+        run_study(study | {"descriptions": {"mien": ""}}, tmp_path, jobs=1)
+
+
+@pytest.mark.skipif(not has_r() and not os.environ.get("CI"), reason="R is not installed")
+def test_the_section_names_r_and_its_packages(tmp_path):
+    (tmp_path / "flat.R").write_text("fit <- function(counts, k) matrix(1 / ncol(counts), k, ncol(counts))")
+    study = {"replicates": 1, "model": {"n_words": 30, "n_docs": 20}}
+    study["estimators"] = [{"name": f"{tmp_path}/flat.R:fit", "label": "flat"}, "corpus-frequency"]
+    run_study(study, tmp_path / "out", jobs=1)
+    write_paper(tmp_path / "out")
+    section = prose(tmp_path / "out")
+    assert f"We ran flat in R~{package_version('base')}, with Matrix~" in section
+    assert "times compare the languages" in section
 
 
 def test_edits_and_other_peoples_files_are_kept_and_named(folder):
