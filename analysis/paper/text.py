@@ -42,6 +42,9 @@ SIGNS = {
 ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0301": "acute", "\u0307": "dot"}
 SCRIPTS = {"<sub>": "textsubscript", "<super>": "textsuperscript"}
 NEGATIVE = re.compile(r"(?<![^ \[])-(?=\d)")  # the hyphen of a negative number
+BREAK = r"\penalty500{}"  # a line breaks beside a formula only if it must, and never at its punctuation
+PUNCTUATED = re.compile(rf"(?<=[ ]\(){re.escape(BREAK)}|{re.escape(BREAK)}(?=[.,;:?)]{{1,2}}(?: |$))")
+PUNCTUATION = 1.5  # ems: the most that so stays with a formula
 LETTER = re.compile(f"(?s).[{''.join(ACCENTS)}]?")
 
 # Upper bounds on widths in Latin Modern, in ems.
@@ -114,7 +117,7 @@ def latex_text(text: object) -> Markup:
         return text
     word = partial(_word, has_symbols=isinstance(text, Title))
     parts = (formula or " ".join(map(word, part.split(" "))) for part, formula, _ in _parts(text))
-    return Markup(r"\penalty500{}".join(parts))  # a line breaks beside a formula only if it must
+    return Markup(PUNCTUATED.sub("", BREAK.join(parts)))
 
 
 def full_width(text: str) -> float:
@@ -126,9 +129,10 @@ def full_width(text: str) -> float:
 
 def least_width(text: str) -> float:
     """That of the widest part of `text` that cannot be broken."""
+    parts = _parts(text)
     widths = [
-        ems or width(piece)
-        for part, _, ems in _parts(text)
+        ems + PUNCTUATION * (len(parts) > 1) if ems else width(piece)
+        for part, _, ems in parts
         for word in part.split()
         for piece in pieces(word)
     ]

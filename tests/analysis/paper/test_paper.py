@@ -164,6 +164,7 @@ def test_a_star_marks_a_tie_and_scatter_does_not_earn_one():
 def test_symbols_and_roots_are_set_in_titles_alone():
     assert latex_text(Title("K, Kn or √(p/N)")) == r"\textit{K}, Kn or \penalty500{}$\sqrt{p/N}$"
     assert latex_text("K") == "K"
+    assert latex_text(Title("a ($x$). b")) == "a ($x$). b"  # no line starts with the full stop
 
 
 def broken(counts, n_topics, rng, note):
