@@ -30,6 +30,18 @@ _WORD = regex.compile(rf"{_RUN}(?:'{_RUN})*")
 # More letters than all but a few words have, in the scripts that are written without spaces.
 _CLAUSE = regex.compile(r"(?:[\p{Han}\p{Hiragana}]\p{Katakana}*){5}|(?:(?=\p{L})\p{Line_Break=SA}\p{M}*){12}")
 
+# scikit-learn's list has words that can lead a topic, and lacks a few auxiliaries and all contractions.
+_CONTENT = """amount back bill bottom call co con cry de describe detail empty fill find fire found front full
+    inc interest ltd mill mine move name part serious show side sincere system thick thin top un"""
+_LACKING = "did does doing having just ought shall theirs ain't can't shan't won't i'm let's"
+_NEGATED = "are could did do does had has have is might must need should was were would"
+_SUBJECTS = "i you he she it we they that there here what who where how"
+ENGLISH = ENGLISH_STOP_WORDS.difference(_CONTENT.split()).union(
+    _LACKING.split(),
+    (f"{verb}n't" for verb in _NEGATED.split()),
+    (f"{word}'{verb}" for word in _SUBJECTS.split() for verb in ("s", "re", "ve", "d", "ll")),
+)
+
 
 def split_words(text: str) -> list[str]:
     """The words of a text, in lower case and with composed accents.
@@ -66,13 +78,19 @@ def count_words(texts: Iterable[str], options: Options) -> Documents:
     chosen = csr_array((chunk_words.data, columns, chunk_words.indptr), shape=shape)[:, :-1]
     counts = _stacked_products(blocks, chosen, int((chunk_totals @ chosen).sum()))
 
+    commonest = listed(sorted(compress(words, stopped), key=lambda word: -totals.get(word, 0)))
+    n_stopped, n_rare = (
+        f"{m.sum():,} {kind} word{'s' * int(m.sum() != 1)}" for m, kind in ((stopped, "stop"), (rare, "rare"))
+    )
     removed = {
         "all words outside the vocabulary": vocabulary,
-        f"{stopped.sum():,} stop words (--stop-words {options.stop_words})": options.stop_words,
-        f"{rare.sum():,} rare words (--min-count {options.min_count})": options.min_count,
+        f"{n_stopped} (--stop-words {options.stop_words})": options.stop_words,
+        f"{n_rare} (--min-count {options.min_count})": options.min_count,
     }
-    left_out = ", ".join(compress(removed, removed.values())) or "no word"
-    notes.insert(0, f"Words are in lower case. Left out: {left_out}.")
+    left_out = ", ".join(compress(removed, removed.values()))
+    summary = f"Left out: {left_out}." if left_out else "Every word was kept."
+    summary += f" The stop words, from the commonest, are {commonest}." * bool(commonest)
+    notes.insert(0, f"Words are in lower case. {summary}")
     spellings = list(compress(options.vocabulary or words, kept))
     return Documents(counts, spellings, numbered(counts.shape[0]), notes, "words", stop_words, openings)
 
@@ -115,7 +133,7 @@ def _tally(rows: Iterable[list[str]]) -> tuple[list[str], csr_array]:
 
 def _stop_words(options: Options) -> frozenset[str]:
     if options.stop_words == "english":
-        return ENGLISH_STOP_WORDS
+        return ENGLISH
     if not options.stop_words:
         return frozenset()
     if not Path(options.stop_words).exists():

@@ -139,7 +139,15 @@ def test_stop_words_and_min_count(read, tmp_path):
     text = "The cat and the dog\nA cat isn’t a bird, bird\n"
     documents = read(text, "corpus.txt", stop_words="english", min_count=2)
     assert (documents.words, dense(documents)) == (["bird", "cat"], [[0, 1], [2, 1]])
-    assert "3 stop words (--stop-words english), 2 rare words (--min-count 2)" in " ".join(documents.notes)
+    assert "4 stop words (--stop-words english), 1 rare word (--min-count 2)" in " ".join(documents.notes)
+    assert "from the commonest, are 'a', 'the', 'and', \"isn't\"." in " ".join(documents.notes)
+    text_on_banks = "They don't show interest\nIt's the bill we’ll find\n"
+    assert read(text_on_banks, "corpus.txt", stop_words="english").words == [
+        "bill",
+        "find",
+        "interest",
+        "show",
+    ]
     (tmp_path / "stop").write_text("# not the dog\nCAT | nor a bird\nisn't, and\n")
     assert read(text, "corpus.txt", stop_words=tmp_path / "stop").words == ["a", "bird", "dog", "the"]
     (tmp_path / "stop").write_text("")
