@@ -1,4 +1,4 @@
-"""The figure of a fitted corpus, in three strips: its topics, the number of topics, and diagnostics."""
+"""The figure of a fitted corpus: its topics, then the number of topics, then two diagnostics side by side."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -36,21 +36,29 @@ LINE_INCHES, CHOICE_INCHES, DIAGNOSTIC_INCHES, WORDS_INCHES = 0.135, 2.0, 2.9, 3
 def write_figure(fit: CorpusFit, stem: Path) -> dict[str, Image.Image]:
     """Write the PNG and PDF, and return the strips by name, so that a page can set each in its section."""
     n_shown = min(len(fit.topics), MOST_TOPICS)
-    inches = {"topics": 0.75 + LINE_INCHES * n_shown}
+    inches = {"topics": 0.85 + LINE_INCHES * n_shown}
     inches |= {} if isinstance(fit.choice, str) else {"choice": CHOICE_INCHES}
     inches |= {"diagnostics": max(DIAGNOSTIC_INCHES, 0.8 + 0.1 * n_shown)}
     settings = matplotlib_settings(DEFAULT_STYLE)
     with rc_context(settings):
         fit, is_numbered = _drawable(fit)
         figure = StyledFigure(figsize=(WIDTH, sum(inches.values())), layout="constrained", settings=settings)
-        parts = figure.subfigures(len(inches), height_ratios=list(inches.values()), squeeze=False)
-        strips = dict(zip(inches, parts.flat, strict=True))
+        grid = figure.add_gridspec(len(inches), 2, height_ratios=list(inches.values()))
+        strips = {"topics": figure.add_subfigure(grid[0, :])}
         _draw_topics(strips["topics"], fit)
         if not isinstance(fit.choice, str):
+            strips["choice"] = figure.add_subfigure(grid[1, :])
             _draw_choice(strips["choice"], fit.choice, len(fit.topics))
-        _draw_diagnostics(strips["diagnostics"], fit)
+        if not isinstance(fit.stability, str) and fit.stability.curve.slope is not None:
+            strips["curve"] = figure.add_subfigure(grid[-1, 1])
+            draw_curve(strips["curve"].add_subplot(), fit.stability.curve, len(fit.topics))
+        strips["geometry"] = figure.add_subfigure(grid[-1, : 1 if "curve" in strips else 2])
+        if fit.points is None:
+            draw_overlap(strips["geometry"].add_subplot(), fit)
+        else:
+            draw_simplex(strips["geometry"].add_subplot(), fit, fit.points)
         if is_numbered:
-            strips["diagnostics"].supxlabel(NUMBERED, fontsize=WORD_POINTS)
+            strips["geometry"].supxlabel(typeset(NUMBERED, 0.45 * WIDTH, WORD_POINTS), fontsize=WORD_POINTS)
         set_type(figure)
     save_figure(figure, stem)
     with Image.open(f"{stem}.png") as image:
@@ -58,9 +66,9 @@ def write_figure(fit: CorpusFit, stem: Path) -> dict[str, Image.Image]:
 
 
 def _cut(image: Image.Image, strip: SubFigure) -> Image.Image:
-    box = strip.bbox_relative
+    left, bottom, right, top = strip.bbox_relative.extents
     band = image.crop(
-        (0, round(image.height * (1 - box.y1)), image.width, round(image.height * (1 - box.y0)))
+        (image.width * left, image.height * (1 - top), image.width * right, image.height * (1 - bottom))
     )
     return band.crop(ImageChops.invert(band.convert("L")).point(lambda ink: ink > 8).getbbox())
 
@@ -84,6 +92,8 @@ def _draw_topics(strip: SubFigure, fit: CorpusFit) -> None:
     for row, k in enumerate(shown):
         text = _line([printable(word) for word in fit.spell(fit.top_words[k][:WORDS_SHOWN])])
         words.text(0, row, text, va="center", size=WORD_POINTS, clip_on=True, parse_math=False)
+        if row % 2 == 0:  # a band leads the eye from the words to their bars
+            words.axhspan(row - 0.5, row + 0.5, color="0.94", lw=0)
     words.set_yticks(rows, [str(k + 1) for k in shown])
     words.set(xticks=[], ylim=(shown.size - 0.5, -0.5), ylabel="topic")
     words.tick_params(length=0, pad=8)
@@ -117,13 +127,3 @@ def _draw_choice(strip: SubFigure, choice: Choice, n_topics: int) -> None:
     draw_spectrum(strip.add_subplot(grid[0]), choice, n_topics)
     if choice.ladder:
         draw_ladder(strip.add_subplot(grid[1]), strip.add_subplot(grid[2]), choice, n_topics)
-
-
-def _draw_diagnostics(strip: SubFigure, fit: CorpusFit) -> None:
-    grid = strip.add_gridspec(1, 2)
-    if fit.points is None:
-        draw_overlap(strip.add_subplot(grid[0]), fit)
-    else:
-        draw_simplex(strip.add_subplot(grid[0]), fit, fit.points)
-    if not isinstance(fit.stability, str) and fit.stability.curve.slope is not None:
-        draw_curve(strip.add_subplot(grid[1]), fit.stability.curve, len(fit.topics))

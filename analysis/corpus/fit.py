@@ -15,11 +15,11 @@ JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic words
 
 # Margin -> (place in the paper, quantity, the least value allowed if the paper fixes one).
 CONDITIONS = {
-    "a1_rarest": ("Assumption 1", "rarest word's h over the mean", None),
+    "a1_rarest": ("Assumption 1", "the rarest word's rate over the mean, each summed over the topics", None),
     "a2_balance": ("Assumption 2", "balance between the topics", None),
-    "a2_overlap": ("Assumption 2", "topic overlap, min Σ_A", None),
+    "a2_overlap": ("Assumption 2", "the least overlap between two topics", None),
     "beta": ("Assumption 2", "strength of the signal, β", None),
-    "a3_lengths": ("Assumption 3", "√(shortest/longest)", None),
+    "a3_lengths": ("Assumption 3", "√(shortest document's length/longest)", None),
     "a3_size": ("Assumption 3", "min(p, N)/log³n", 1),
     "a3_signal": ("Assumption 3", "Nnβ²/(p log²n)", 1),
     "detection": ("Detection", "weakest topic over the threshold", 1),

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 from scipy.spatial.distance import cdist
 
@@ -14,7 +15,8 @@ from topicrates.analysis.figures.typesetting import typeset
 
 MOST_TOPICS = 30  # the page has them all
 MOST_POINTS = 3000
-MOST_LABELS = 30
+MOST_LABELS = 30  # in a larger vocabulary, only each topic's WORDS_NAMED top words are named
+WORDS_NAMED = 3
 LABEL_LETTERS = 14
 BLUE, ORANGE, GREY = *COLOURS[:2], "#777777"
 
@@ -129,6 +131,8 @@ def draw_simplex(axes: Axes, fit: CorpusFit, embedding: Array) -> None:
                 fontsize=6,
                 parse_math=False,
             )
+    else:
+        _key_of_corners(axes, fit)
     for k, (x, y) in enumerate(corners):
         ring = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": COLOURS[k]}
         axes.text(x, y, str(k + 1), ha="center", va="center", fontsize=7, bbox=ring)
@@ -139,3 +143,15 @@ def draw_simplex(axes: Axes, fit: CorpusFit, embedding: Array) -> None:
         r"$\xi_2/\xi_1$",
         "count of the word" if is_segment else r"$\xi_3/\xi_1$",
     )
+
+
+def _key_of_corners(axes: Axes, fit: CorpusFit) -> None:
+    """Top words crowd their corner, so they are named beneath the panel."""
+    dots = [Line2D([], [], ls="", marker="o", color=colour) for colour in COLOURS[: len(fit.topics)]]
+    texts = [
+        f"{k}: " + ", ".join(printable(word)[:LABEL_LETTERS] for word in fit.spell(words[:WORDS_NAMED]))
+        for k, words in enumerate(fit.top_words, 1)
+    ]
+    key = axes.legend(dots, texts, loc="upper center", bbox_to_anchor=(0.5, -0.2), labelspacing=0.2)
+    for text in key.get_texts():
+        text.set_parse_math(False)

@@ -50,11 +50,7 @@ def summary_lines(fit: CorpusFit) -> list[str]:
         wording.advice(fit),
         *filter(None, [fit.identification]),
         *fit.omissions,
-        *(
-            f"{place} fails at the fit: {what} = {value}, below 1."
-            for place, what, value, status in wording.assumptions(fit)
-            if status == "fails"
-        ),
+        *wording.failures(fit),
     ]
     return [printable(line) for line in lines]
 
@@ -65,7 +61,7 @@ def _topic_lines(fit: CorpusFit) -> list[str]:
         heading, returns = "error  came back  ", fit.stability.returns
         times = (f"{count} of {len(returns)}" for count in returns.sum(axis=0))
         trust = [f"{error:5.2f}  {back:<11}" for error, back in zip(fit.stability.errors, times, strict=True)]
-    return [f"{'share':>14}  {heading}words"] + [
+    return ["The topics, from the largest:", f"{'share':>14}  {heading}words"] + [
         f"{fit.topic_names[k]:<10}{fit.shares[k]:>4.0%}  {trust[k]}"
         + ", ".join(fit.spell(fit.top_words[k][:WORDS_PRINTED]))
         for k in fit.largest_first

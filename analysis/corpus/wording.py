@@ -6,6 +6,12 @@ from topicrates.analysis.corpus.fit import CONDITIONS, CorpusFit
 from topicrates.analysis.corpus.trust import Curve
 
 SLOPE_MARGIN = 0.1  # how far from -1/2 a slope may lie and still fit it, however small its noise
+CONSEQUENCES = {
+    "Assumption 3": "Ke and Wang's bound on the error does not cover this fit, since their Assumption 3 on "
+    "the corpus's sizes fails. That is usual for real corpora, and does not mean that the topics are wrong.",
+    "Detection": "The weakest topic is too faint to be told from noise in a corpus of this size. "
+    "Try fewer topics.",
+}
 
 
 def facts(fit: CorpusFit) -> list[str]:
@@ -27,10 +33,10 @@ def trust(fit: CorpusFit) -> str:
     errors, returns = fit.stability.errors, fit.stability.returns
     always, ever = returns.all(axis=0).sum(), returns.any(axis=0).sum()
     return (
-        f"The documents were halved {len(returns)} times. Of the {errors.size} topics, {always} came "
-        f"back in both halves every time, {ever - always} sometimes and {errors.size - ever} never. The "
-        f"estimated ℓ¹ error is {errors.mean():.2f} a topic, on a scale from 0 to 2, or {errors.sum():.2f} "
-        "in all."
+        f"Each of {len(returns)} random splits divided the documents into two halves. Of the {errors.size} "
+        f"topics, {always} came back in both halves every time, {ever - always} sometimes and "
+        f"{errors.size - ever} never. The estimated ℓ¹ error is {errors.mean():.2f} a topic, on a scale from "
+        f"0 to 2, or {errors.sum():.2f} in all."
     )
 
 
@@ -63,3 +69,9 @@ def assumptions(fit: CorpusFit) -> list[tuple[str, str, str, str]]:
         status = "no fixed bound" if least is None else "holds" if value >= least else "fails"
         rows.append((place, quantity, f"{value:.3g}", status))
     return rows
+
+
+def failures(fit: CorpusFit) -> list[str]:
+    """What each condition that fails means for the user."""
+    failed = dict.fromkeys(place for place, _, _, status in assumptions(fit) if status == "fails")
+    return [CONSEQUENCES[place] for place in failed]

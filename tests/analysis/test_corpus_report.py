@@ -1,14 +1,17 @@
+import io
 import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 
 from topicrates.analysis.corpus import wording
 from topicrates.analysis.corpus.choice import Choice, Rung
 from topicrates.analysis.corpus.fit import CONDITIONS, CorpusFit
+from topicrates.analysis.corpus.panels import draw_simplex
 from topicrates.analysis.corpus.report import summary_lines, write_fit
 from topicrates.analysis.corpus.trust import Curve, Stability
 
@@ -91,3 +94,30 @@ def test_a_noisy_slope_is_not_held_against_the_theory():
     curve = Curve(np.array([10, 40]), np.array([2, 1.8]), np.array([0.6, 0.72]))
     assert curve.slope_error == pytest.approx(0.5 / np.log(4))
     assert "fits the theory" in wording.rate(curve)
+
+
+def test_each_diagnostic_has_its_own_picture(rng, tmp_path):
+    write_fit(made_up(3, rng), tmp_path)
+    sections = {
+        part.split("<")[0]: part for part in (tmp_path / "report.html").read_text("utf-8").split("<h3>")
+    }
+    assert [
+        sections[h].count("<img") for h in ("Do more documents help?", "How distinct are the topics?")
+    ] == [1, 1]
+
+
+def test_a_simplex_of_many_words_names_each_corners_top_words(rng):
+    fit = made_up(3, rng)
+    counts, topics = csr_array(np.tile(fit.counts.toarray(), 5)), np.tile(fit.topics, 5) / 5
+    fit = replace(fit, counts=counts, topics=topics, words=[r"$\bad{$", *fit.words[1:]] * 5)
+    draw_simplex(axes := Figure().add_subplot(), fit, rng.random((35, 2)))
+    axes.figure.savefig(io.BytesIO())
+    expected = [f"{k + 1}: {', '.join(fit.spell(fit.top_words[k][:3]))}" for k in range(3)]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == expected
+
+
+def test_each_kind_of_failed_condition_is_explained_once(rng):
+    fit = made_up(2, rng)
+    assert not wording.failures(fit)
+    usual, faint = summary_lines(replace(fit, margins=dict.fromkeys(CONDITIONS, 0.5)))[-2:]
+    assert ("usual for real corpora" in usual, "too faint" in faint) == (True, True)

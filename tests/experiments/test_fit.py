@@ -234,4 +234,4 @@ def test_the_drawn_vertices_lie_at_the_anchor_words(rng):
 def test_real_text_is_said_to_have_no_gap(outside_data, tmp_path):
     text = fit_corpus(outside_data / "corpora/docword.kos.txt.gz", 3, tmp_path)
     assert "no sharp gap" in text
-    assert "Assumption 3 fails" in text
+    assert "Assumption 3 on the corpus's sizes fails" in text
