@@ -22,6 +22,7 @@ class Designs:
     regressors: Floats
     numbers: Ints
     names: list[str]
+    formulas: list[str]  # those that tell the designs apart
 
 
 def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Designs:
@@ -45,9 +46,8 @@ def find_designs(claim: Claim, points: pd.DataFrame, settings: list[str]) -> Des
             fixed[formula], numbers = is_split, finer
     firsts = np.unique(numbers, return_index=True)[1]
     parts = [np.where(where[firsts], labels([f], points.iloc[firsts]), "") for f, where in fixed.items()]
-    return Designs(
-        regressors, numbers, [", ".join(filter(None, (p[i] for p in parts))) for i in range(firsts.size)]
-    )
+    names = [", ".join(filter(None, (p[i] for p in parts))) for i in range(firsts.size)]
+    return Designs(regressors, numbers, names, list(fixed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,7 @@ class Finding:
     points: Points | None = None
     regression: Regression | None = None
     replicates_needed: float | None = None
+    fitted_designs: Designs | None = None
 
     @property
     def is_expected(self) -> bool:
@@ -127,7 +128,9 @@ def _measure(claim: Claim, points: Points, settings: list[str]) -> Finding:
     designs = find_designs(claim, points.columns, settings)
     regression = regress(points.estimates, designs.regressors, designs.numbers)
     finding = _decided(claim, points, [reading.interval(regression.contrast) for reading in readings])
-    finding = _along_the_curve(replace(finding, regression=regression), points, designs)
+    finding = _along_the_curve(
+        replace(finding, regression=regression, fitted_designs=designs), points, designs
+    )
     sweeps = other_sweeps(claim, points.columns, settings, designs)
     return _across_designs(finding, partial(slopes_across, points.estimates, sweeps))
 

@@ -24,13 +24,14 @@ from topicrates.analysis.figures.rows import (
 from topicrates.analysis.figures.settings import DEFAULT_STYLE, Style
 from topicrates.analysis.figures.sheet import Sheet, panels
 from topicrates.analysis.figures.ticks import tidy_axis
-from topicrates.analysis.formula import evaluate
+from topicrates.analysis.formula import evaluate, names_in
 from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
 from topicrates.analysis.results import OK, Results, count_faults, failed_draws_text, is_undrawn
 from topicrates.analysis.samples import column
 
 CURVES, TIMES, ROWS = "curves", "times", "rows"  # with BY_DESIGN and BY_ESTIMATOR, the kinds of panel
 NAME_EMS, ROWS_EMS, LABELLED_EMS = 11, 10, 25  # room for estimators' names, and the narrowest panels
+MOST_NAMED = 3  # settings in a remark under a title
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,9 @@ def draw_comparison(comparison: Comparison, results: Results, style: Style = DEF
             elif kind == BY_ESTIMATOR:
                 _draw_ratios(sheet, axes, panel, runs, field, str(comparison.baseline))
             else:
-                _draw_means(sheet, axes, panel, runs, field, order if kind == ROWS else None)
+                _draw_means(
+                    sheet, axes, panel, runs, field, results.settings, order if kind == ROWS else None
+                )
                 if set(kinds) == {ROWS} and index % sheet.columns:
                     axes.tick_params(labelleft=False)
         _fill_legend(sheet, kinds, field, shown)
@@ -137,7 +140,13 @@ def _fill_legend(sheet: Sheet, kinds: list[str], field: Field, shown: pd.DataFra
 
 
 def _draw_means(
-    sheet: Sheet, axes: Axes, panel: Panel, runs: pd.DataFrame, field: Field, rows: list[str] | None
+    sheet: Sheet,
+    axes: Axes,
+    panel: Panel,
+    runs: pd.DataFrame,
+    field: Field,
+    settings: list[str],
+    rows: list[str] | None,
 ) -> None:
     """Curves along `against`, or the metric and the time. With `rows`, those estimators get a row each."""
     against, metric = panel.against or "seconds", panel.y_label or sheet.names.axis(panel.metric)
@@ -152,9 +161,8 @@ def _draw_means(
     # Cells that share an x make one point, which is fair only if they are the same for every estimator.
     at = done.groupby("cell")["x"].transform("mean").round(12) if panel.against else 0
     shown = pd.concat(on_common_cells(part) for _, part in done.assign(at=at).groupby("at"))
-    n_shown, n_done = shown["cell"].nunique(), done["cell"].nunique()
     lacking = set(done["estimator"]) - set(shown["estimator"]) if panel.against is None else set()
-    remarks = [f"Means over {n_shown} of {n_done} cells"] * (panel.against is None and n_shown < n_done)
+    remarks = [_mixing(panel, shown, done["cell"].nunique(), settings, sheet.names)]
     remarks += [f"{len(lacking)} not drawn, for lack of some cells"] * bool(lacking and rows is None)
     sheet.title(axes, panel.title, *remarks)
     points = _points(shown)
@@ -166,19 +174,35 @@ def _draw_means(
         explain_gaps(sheet, axes, rows, set(shown["estimator"]), lacking)
         return finish_rows(axes, is_log)
     sheet.label(axes, panel.x_label or ("" if is_categorical else sheet.names.axis(against)), metric)
+    axes.set_yscale("log" if is_log else "linear")
     draw_curves(axes, points, field.looks, is_categorical)
     if panel.target and (targets := np.unique(column(panel.target, shown))).size == 1:
         sheet.legend["target"] = axes.axhline(targets[0], color="k", ls="--", lw=0.7, zorder=1)
     if not is_categorical:
         axes.set_xscale("log" if points["x"].min() > 0 and not is_share(against) else "linear")
         tidy_axis(axes.xaxis, points["x"])
-    axes.set_yscale("log" if is_log else "linear")
     if is_yes_or_no(shown["value"]):
         axes.set_ylim(-0.05, 1.05)
     is_count = panel.metric.strip() == "topics_found"
     tidy_axis(axes.yaxis, np.arange(shown["value"].max() + 2) if is_count else ())
     if field.is_crowded:
         label_ends(sheet, axes, points, field.texts, field.looks)
+
+
+def _mixing(panel: Panel, shown: pd.DataFrame, n_cells: int, settings: list[str], names: Names) -> str:
+    """What a reader must know if a point, or a line, does not belong to one design."""
+    if panel.against is None:
+        count = shown["cell"].nunique()
+        return f"Means over {count}{f' of {n_cells}' * (count < n_cells)} cells" * (n_cells > 1)
+    counts = shown.groupby("at")[settings].nunique(dropna=False).max()
+    moving = [name for name in names_in(panel.against) & set(settings) if shown[name].nunique() > 1]
+    is_joined = len(moving) > 1
+    mixed = [names.formula(name) for name in settings if counts[name] > 1 or (is_joined and name in moving)]
+    if not mixed:
+        return ""
+    listed = " and ".join(", ".join(part) for part in (mixed[:-1], mixed[-1:]) if part)
+    start = "Curves mix cells that differ in" if is_joined else "Points average over"
+    return f"{start} {listed if len(mixed) <= MOST_NAMED else 'several settings'}"
 
 
 def _draw_ratios(

@@ -12,14 +12,33 @@ from topicrates.analysis.figures.sheet import Sheet
 from topicrates.analysis.figures.typesetting import typeset
 
 CATEGORY_WIDTH = 0.5  # the estimators stand side by side in this share of a category's room
+HIDDEN = 0.015  # of the y axis: a curve that is mostly so near another would hide it
+DASH_POINTS = 14
 
 
 def draw_curves(axes: Axes, points: pd.DataFrame, looks: Looks, is_categorical: bool) -> None:
+    """Set the y scale first, since it decides which curves coincide."""
     shifts = (np.arange(len(looks)) - (len(looks) - 1) / 2) * CATEGORY_WIDTH / len(looks) * is_categorical
+    coloured = [label for label, look in looks.items() if look["color"] != GREY]
+    layers = {} if is_categorical else _layers(axes, points, coloured)
     for (label, look), shift in zip(looks.items(), shifts, strict=True):
         own, line = points[points["estimator"] == label], "none" if is_categorical else "-"
-        weight: Any = {"lw": 0.5, "ms": 2.5, "mew": 0.5} if look["color"] == GREY else {"lw": 1.0}
-        axes.errorbar(own["x"] + shift, own["y"], own["se"], ls=line, elinewidth=0.5, **look, **weight)
+        weight: Any = {"lw": 1.0} if label in coloured else {"lw": 0.5, "ms": 2.5, "mew": 0.5}
+        weight |= {"ls": line, "elinewidth": 0.5} | layers.get(label, {})
+        axes.errorbar(own["x"] + shift, own["y"], own["se"], **look, **weight)
+
+
+def _layers(axes: Axes, points: pd.DataFrame, labels: list[str]) -> Looks:
+    """A curve over earlier ones is dashed, more briefly for each, so that all their colours show."""
+    heights = points.assign(y=axes.yaxis.get_transform().transform(points["y"].to_numpy(float)))
+    table = heights.pivot(index="at", columns="estimator", values="y").reindex(columns=labels)
+    layers = {}
+    for index, label in enumerate(labels):
+        is_near = table.sub(table[label], axis=0).abs().median() < HIDDEN * np.ptp(heights["y"])
+        if beneath := is_near.iloc[:index].sum():
+            gap = DASH_POINTS * beneath / is_near.sum()
+            layers[label] = {"ls": (0, (DASH_POINTS - gap, gap))}
+    return layers
 
 
 def label_ends(sheet: Sheet, axes: Axes, points: pd.DataFrame, texts: dict[str, str], looks: Looks) -> None:

@@ -1,7 +1,7 @@
 """A panel for each claim: points with error bars, the fit, the theory and the verdict."""
 
 import re
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from topicrates.analysis.claims import HOLDING, Claim
+from topicrates.analysis.designs import labels
 from topicrates.analysis.figures.curves import CATEGORY_WIDTH
 from topicrates.analysis.figures.naming import Names, is_share
 from topicrates.analysis.figures.settings import Style
 from topicrates.analysis.figures.sheet import Sheet, panels
-from topicrates.analysis.figures.style import series_style
+from topicrates.analysis.figures.style import COLOURS, series_style
 from topicrates.analysis.figures.ticks import tidy_axis
 from topicrates.analysis.formula import evaluate, names_in
 from topicrates.analysis.points import Points
@@ -47,11 +48,10 @@ def draw_findings(findings: list[Finding], **style: Any) -> Figure:
 def draw_claims(findings: list[Finding], style: Style) -> Figure:
     """The panels share a legend, so a series or a curve looks the same in all of them."""
     with panels(len(findings), style) as sheet:
+        parted = [_with_series(finding) for finding in findings]
+        findings = parted if len(_all_series(parted, sheet.names)) <= len(COLOURS) else findings
         drawn = [(finding.claim, finding.points) for finding in findings if finding.points is not None]
-        series = dict.fromkeys(
-            s for c, points in drawn for s in _series_in_order(c, points, sheet.names) if s
-        )
-        looks = {label: series_style(index) for index, label in enumerate(series)}
+        looks = {label: series_style(index) for index, label in enumerate(_all_series(findings, sheet.names))}
         sheet.legend |= {label: Line2D([], [], ls="", **look) for label, look in looks.items()}
         looks[""] = {"color": "0.2", "marker": "o"} if looks else series_style(0)
         curves = dict.fromkeys(name for claim, _ in drawn for name in {**claim.curves, **claim.scaled_curves})
@@ -88,6 +88,16 @@ def y_label(claim: Claim, names: Names) -> str:
     return claim.y_label or label
 
 
+def _with_series(finding: Finding) -> Finding:
+    """A claim that names no series gets one for each design, if their settings can name them."""
+    claim, designs, points = finding.claim, finding.fitted_designs, finding.points
+    if claim.series or designs is None or points is None:
+        return finding
+    if len(set(labels(designs.formulas, points.columns))) != len(designs.names):
+        return finding
+    return replace(finding, claim=claim.model_copy(update={"series": designs.formulas}))
+
+
 def _title(finding: Finding) -> str:
     """A title that the data do not support must not read as a fact."""
     title = finding.claim.title
@@ -116,6 +126,11 @@ def _claimed(claims: list[Claim]) -> str:
     return what.pop() + (_with_minus(f", {targets.pop():g}") if len(targets) == 1 else "")
 
 
+def _all_series(findings: list[Finding], names: Names) -> list[str]:
+    series = (s for f in findings if f.points for s in _series_in_order(f.claim, f.points, names))
+    return list(dict.fromkeys(filter(None, series)))
+
+
 def _series_in_order(claim: Claim, points: Points, names: Names) -> list[str]:
     """Each point's series, with numbers rising and words as the study gives them."""
     values = [
@@ -142,7 +157,7 @@ def _draw_panel(
     else:
         designs = finding.regression.designs
         lines = [_in_order(designs == number, x) for number in range(designs.max() + 1)]
-        is_own = len(lines) > 1 and all(len(set(series[members])) == 1 for members in lines)
+        is_own = len(groups) > 1 and all(len(set(series[members])) == 1 for members in lines)
         coloured = [(members, looks[series[members[0]]]["color"] if is_own else "0.55") for members in lines]
         _draw_slopes(axes, claim, x, np.exp(finding.regression.fitted - shift), coloured)
     for name, formula in {**claim.curves, **claim.scaled_curves}.items():
@@ -231,10 +246,11 @@ def _draw_slopes(
     # the start of the fit that puts it highest, so that no design seems to break it by its constant alone.
     constants = np.log(fitted) - claim.target * np.log(x)
     if claim.is_bound:
-        constant, span = max(constants[members[0]] for members, _ in lines), np.sort(x)
+        constant = max(constants[members[0]] for members, _ in lines)
     else:
         longest = max((members for members, _ in lines), key=lambda members: np.ptp(np.log(x[members])))
-        constant, span = constants[longest].mean(), x[longest]
+        constant = constants[longest].mean()
+    span = np.sort(x)
     axes.plot(span, np.exp(constant + claim.target * np.log(span)), "k--", zorder=1)
 
 

@@ -13,6 +13,7 @@ MOST_TICKS, ENOUGH_TICKS = 7, 3
 DIGIT_EMS, GAP_EMS = 0.55, 0.7
 # The leading digits of ticks on a log axis, from the roundest.
 LEADING_DIGITS = ([1, 2, 5], [1, 3], [1], [1, 2, 3, 5], [1, 1.5, 2, 3, 5, 7])
+BARE_END = 0.3  # of the axis; a point further than this beyond the last tick is hard to read
 NEARLY_LINEAR = 3.5  # on a log axis that spans less than this factor, even steps look even
 
 
@@ -48,7 +49,9 @@ class RoomyLocator(Locator):
         sets = [ticks[np.isclose(ticks, ticks.round())] if self.is_whole else ticks for ticks in sets]
         fitting = [ticks for ticks in sets if len(ticks) <= MOST_TICKS and self._fits(ticks, axis)]
         enough = min(ENOUGH_TICKS, len(self.values)) if self.is_whole else ENOUGH_TICKS
-        return max(fitting, key=lambda ticks: min(len(ticks), enough), default=[])
+        return max(
+            fitting, key=lambda ticks: (min(len(ticks), enough), _reaches_ends(ticks, axis)), default=[]
+        )
 
     def _candidates(self, low: float, high: float, axis: Any) -> Iterator[np.ndarray]:
         if self.is_whole:
@@ -63,12 +66,23 @@ class RoomyLocator(Locator):
             yield np.asarray(MaxNLocator(count, steps=[1, 2, 5]).tick_values(low, high))
 
     def _fits(self, ticks: np.ndarray, axis: Any) -> bool:
-        is_across, scaled = isinstance(axis, XAxis), axis.get_transform().transform
+        is_across = isinstance(axis, XAxis)
         points = 72 * axis.axes.bbox.size[0 if is_across else 1] / axis.figure.dpi
-        gaps = np.diff(scaled(ticks)) / np.ptp(scaled(np.array(axis.get_view_interval()))) * points
+        gaps = np.diff(_along(ticks, axis)) * points
         digits = np.array([sum(sign not in "$^{}," for sign in label) for label in _labels(list(ticks))])
         sizes = DIGIT_EMS * digits if is_across else np.ones(len(ticks))
         return bool((gaps >= self.em * ((sizes[1:] + sizes[:-1]) / 2 + GAP_EMS)).all())
+
+
+def _along(ticks: np.ndarray, axis: Any) -> np.ndarray:
+    """The ticks' places, from 0 at the low end of the axis to 1 at the other."""
+    ends, places = map(axis.get_transform().transform, (np.sort(axis.get_view_interval()), ticks))
+    return np.asarray((places - ends[0]) / np.ptp(ends))
+
+
+def _reaches_ends(ticks: np.ndarray, axis: Any) -> bool:
+    places = _along(ticks, axis)
+    return bool((places < BARE_END).any() and (places > 1 - BARE_END).any())
 
 
 def _labels(values: Sequence[float]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+import warnings
 from functools import lru_cache
 
 from matplotlib.cbook import is_math_text
@@ -13,6 +14,7 @@ from topicrates.analysis.figures.fonts import fonts_for, in_main_font, in_mathem
 from topicrates.analysis.paper.mathematics import MATHEMATICS, ROOT, SYMBOL, as_root
 
 SYNONYMS = {"le": "leq", "ge": "geq", "lVert": "Vert", "rVert": "Vert", "lvert": "vert", "rvert": "vert"}
+SYNONYMS |= {"tfrac": "frac"}
 RELATIONS = str.maketrans({"≤": r"\leq ", "≥": r"\geq ", "≠": r"\neq "})  # only commands get their spacing
 POWER = re.compile(r"(?<![\w.])(?:1|(\d(?:\.\d+)?))e(?:\+|(-))0?(\d+)\b")  # a number such as 1e-06
 RAISED = "²³¹"  # fonts that have only these would draw them unlike their other exponents
@@ -28,6 +30,9 @@ def typeset(text: str, inches: float = float("inf"), size: float | None = None) 
     try:
         return _wrapped(_with_mathematics(text), inches, size)
     except (ValueError, RecursionError):
+        if MATHEMATICS.search(text):
+            shown = "".join(filter(str.isprintable, text))
+            warnings.warn(f"a figure shows '{shown}' as written, since it cannot be typeset", stacklevel=1)
         return _wrapped(_plain(text), inches, size)
 
 
@@ -56,6 +61,7 @@ def _with_mathematics(text: str) -> str:
 
 def _formula(text: str) -> str:
     text = re.sub(r"(?<=\\)[a-zA-Z]+", lambda name: SYNONYMS.get(name[0], name[0]), text)
+    text = re.sub(r"(?<=frac) ?(\d) ?(\d)", r"{\1}{\2}", text)  # TeX needs no braces here
     return text.translate(RELATIONS).replace(" ", GLUE)
 
 

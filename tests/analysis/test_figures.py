@@ -1,4 +1,5 @@
 import io
+import re
 import tomllib
 from itertools import combinations
 
@@ -6,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from synthetic import SETTINGS, finding, synthetic
+from synthetic import SETTINGS, curves, finding, synthetic
 
 from topicrates.analysis import Results, draw_findings
 from topicrates.analysis.comparisons import Comparison, Panel
@@ -81,12 +82,11 @@ def test_a_bad_style_is_refused_before_any_work(keys, message):
     ("text", "shown"),
     [
         (r"$\hat{A} \le 1$", r"$\hat{A} \leq 1$"),
-        (r"$\nonsense{x}$", r"\$\nonsense{x}\$"),
-        ("$x^2^3$ and $y$", r"\$x^2^3\$ and \$y\$"),
+        (r"$\tfrac12 \frac 1 4$", r"$\frac{1}{2} \frac{1}{4}$"),
         ("$5 or $10", r"\$5 or \$10"),
         ("N³ ≤ 2e-06, Knot", r"$N$$^{3}$ ≤ 2×$10^{-6}$, Knot"),
         ("_a%b\\", "_a%b\\"),
-        ("\U000f0000 $x$", r"[U+F0000] \$x\$"),
+        ("\U000f0000", "[U+F0000]"),
     ],
 )
 def test_labels_are_typeset_or_stay_text(text, shown, caplog):
@@ -96,6 +96,13 @@ def test_labels_are_typeset_or_stay_text(text, shown, caplog):
     assert figure.axes[0].get_xlabel() == figure.legends[0].get_texts()[-1].get_text() == shown
     assert b"/Type3" not in pdf.getvalue()
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+@pytest.mark.parametrize("text", [r"$\nonsense{x}$", "$x^2^3$ and $y$", "\U000f0000 $x$"])
+def test_a_label_that_cannot_be_typeset_stays_text_and_is_named(text):
+    with pytest.warns(UserWarning, match=re.escape(f"{text[1:]}' as written")):
+        figure = laid_out(draw_findings([finding(synthetic(), slope=0.5, x_label=text)]))
+    assert figure.axes[0].get_xlabel() == text.replace("$", r"\$").replace("\U000f0000", "[U+F0000]")
 
 
 @pytest.mark.filterwarnings("error")
@@ -159,13 +166,15 @@ def test_a_bound_that_holds_lies_over_every_design():
     assert bound.get_ydata()[0] == pytest.approx(runs.groupby("cell")["l1"].mean().max(), rel=0.1)
 
 
-@pytest.mark.parametrize(("low", "high"), [(0.18, 0.95), (2.3, 10.7), (0.31, 1.4), (2e-5, 2e-3), (90, 2e6)])
+@pytest.mark.parametrize(
+    ("low", "high"), [(0.18, 0.95), (2.3, 10.7), (0.31, 1.4), (2e-5, 2e-3), (90, 2e6), (0.042, 0.45)]
+)
 def test_a_log_axis_has_ticks_near_both_ends_in_one_notation(low, high):
     figure = draw_findings([finding(synthetic(), slope=0.5)], width="one-column")
     figure.axes[0].set_ylim(low, high)
     ticks = laid_out(figure).axes[0].get_yticklabels()
     places = np.log([tick.get_position()[1] / low for tick in ticks]) / np.log(high / low)
-    assert (len(ticks) > 2, places[0] < 0.35, places[-1] > 0.6) == (True, True, True)
+    assert (len(ticks) > 2, places[0] < 0.3, places[-1] > 0.7) == (True, True, True)
     assert len({"$" in tick.get_text() for tick in ticks}) == 1
 
 
@@ -207,6 +216,41 @@ def test_a_crowd_is_named_at_the_curves_without_overlap():
     heights = np.array([text.xyann[1] for text in names]) * axes.bbox.height * 72 / figure.dpi
     assert np.diff(heights).min() > 0.95 * names[0].get_size()
     assert [i for i, bars in enumerate(axes.containers) if bars.lines[0].get_color() != GREY] == [3]
+
+
+@pytest.mark.parametrize(("lengths", "colours"), [([50, 200], 2), (range(50, 450, 50), 1)])
+def test_a_few_designs_are_told_apart_and_the_claim_spans_them_all(lengths, colours):
+    runs = curves("1/sqrt(Nn)", np.geomspace(300, 100_000, 9).round(), doc_length=lengths)
+    figure = draw_findings([finding(runs, against="Nn", slope=-0.5)])
+    lines, legend = figure.axes[0].lines, [text.get_text() for text in figure.legends[0].get_texts()]
+    assert legend[:-2] == ["$N$ = 50", "$N$ = 200"] * (colours > 1)
+    assert len({line.get_color() for line in lines if line.get_linestyle() == "-"}) == colours
+    [span] = (line.get_xdata() for line in lines if line.get_linestyle() == "--")
+    assert (span.min(), span.max()) == (300 * 50, 100_000 * max(lengths))
+
+
+@pytest.mark.parametrize(
+    ("panel", "remark"),
+    [
+        ({"against": "n"}, "Points average over $p$ and $N$"),
+        ({"against": "n", "where": "p == 100 and N == 20"}, ""),
+        (
+            {"against": "n/p", "where": "N == 20 and n != 4000"},
+            "Curves mix cells that differ in $n$ and $p$",
+        ),
+        ({}, "Means over 12 cells"),
+    ],
+)
+def test_a_comparison_says_when_it_mixes_designs(panel, remark):
+    assert draw_comparison(*crowd(2, **panel)).axes[0].texts[-1].get_text().strip() == remark
+
+
+def test_a_curve_that_would_hide_another_is_dashed():
+    comparison, results = crowd(3, against="n")
+    runs = results.runs
+    runs.loc[runs["estimator"] == "e2", "l1"] /= 3.01
+    [axes] = draw_comparison(comparison, results).axes
+    assert [bars.lines[0].get_linestyle() for bars in axes.containers] == ["-", "-", "--"]
 
 
 def test_estimators_keep_distinct_looks():
