@@ -12,7 +12,7 @@ from topicrates.analysis.figures.sheet import Sheet
 from topicrates.analysis.figures.typesetting import typeset
 
 CATEGORY_WIDTH = 0.5  # the estimators stand side by side in this share of a category's room
-HIDDEN = 0.015  # of the y axis: a curve that is mostly so near another would hide it
+HIDDEN = 0.015  # of the y axis: a curve that is on average so near another would hide it
 DASH_POINTS = 14
 
 
@@ -34,7 +34,7 @@ def _layers(axes: Axes, points: pd.DataFrame, labels: list[str]) -> Looks:
     table = heights.pivot(index="at", columns="estimator", values="y").reindex(columns=labels)
     layers = {}
     for index, label in enumerate(labels):
-        is_near = table.sub(table[label], axis=0).abs().median() < HIDDEN * np.ptp(heights["y"])
+        is_near = table.sub(table[label], axis=0).abs().mean() < HIDDEN * np.ptp(heights["y"])
         if beneath := is_near.iloc[:index].sum():
             gap = DASH_POINTS * beneath / is_near.sum()
             layers[label] = {"ls": (0, (DASH_POINTS - gap, gap))}
