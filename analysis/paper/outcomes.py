@@ -50,7 +50,9 @@ def claim_text(finding: Finding, report: Report) -> Title:
     cells = f", in {count} of the cells" * bool(claim.where)
     if claim.where:
         cells += f" ({_condition(claim.where, report) or 'chosen by properties of their true models'})"
-    sentences = [as_sentence(claim.title), f"We plot {subject(claim, names)}{cells}."]
+    title = as_sentence(claim.title)
+    title = f"“{title}”" if title.endswith(".") else title  # quoted, since the verdict may deny it
+    sentences = [title, f"We plot {subject(claim, names)}{cells}."]
     sentences += judgement(finding, results, names)
     return Title(" ".join(sentences))
 

@@ -240,7 +240,11 @@ def prose(folder, name="section"):
 def test_the_section_tells_a_referee_what_was_done_and_found(tmp_path):
     study = {
         "replicates": 3,
-        "estimators": ["topic-score", {"name": frequencies, "label": "mine", "power": [1, 2]}, "spoc"],
+        "estimators": [
+            "topic-score",
+            {"name": frequencies, "label": "mine", "power": [1, 2], "where": "n > 200"},
+            "spoc",
+        ],
         "model": {"n_words": 60, "n_docs": [200, 400, 800], "doc_length": [30, 60], "frequencies": "zipf"},
         "claims": [{"name": "inner", "slope": 0.5}],
         "comparisons": [
@@ -258,9 +262,10 @@ def test_the_section_tells_a_referee_what_was_done_and_found(tmp_path):
     facts = [
         r"mine(power=1) and mine(power=2). It uses $\tau$ and \textbackslashinput",
         "in each topic is 2, and their total probability in that topic is 0.1.",
+        "Each is run in 4 of the 6 cells.",
         "where $a$ is 0.7.",
         "2 designs, each with its own intercept; within a design, the cells differ in n.",
-        f"6 cells of panel (b), {latex_text(WORDS['l1'])} averages {best['mean']:.3f}".translate(
+        f"4 cells of panel (b), {latex_text(WORDS['l1'])} averages {best['mean']:.3f}".translate(
             {123: "", 125: ""}
         ),
     ]
