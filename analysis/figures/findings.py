@@ -57,7 +57,9 @@ def draw_claims(findings: list[Finding], style: Style) -> Figure:
         curves = dict.fromkeys(name for claim, _ in drawn for name in {**claim.curves, **claim.scaled_curves})
         dashes = {name: CURVE_DASHES[index % len(CURVE_DASHES)] for index, name in enumerate(curves)}
         for finding, axes in zip(findings, sheet.axes, strict=True):
-            sheet.title(axes, _title(finding), *_verdict_lines(finding, sheet.names) * style.verdict)
+            # A claim's name is for files, and is shown only to tell panels apart.
+            title = _title(finding) if finding.claim.title or len(findings) > 1 else ""
+            sheet.title(axes, title, *_verdict_lines(finding, sheet.names) * style.verdict)
             sheet.label(axes, x_label(finding.claim, sheet.names), y_label(finding.claim, sheet.names))
             if finding.points is None:
                 sheet.say(axes, "Nothing to draw" if style.verdict else finding.note)

@@ -121,15 +121,19 @@ def _comparison_latex(
     table = table.drop(columns=[name for name in table if is_needless.get(str(name))])
     keys = 1 + ("panel" in table)
     metrics = listed(dict.fromkeys(names.axis(panel.metric) for panel in comparison.panels))
+    difference = f"minus {baseline} (s.e.)"
+    relative = (
+        f"Differences and ratios are to {names.estimator(baseline)}; ratios are geometric means over cells."
+    )
     sentences = [
         *opening,
         f"Entries for {metrics} are means over cells, with Monte Carlo standard errors in brackets.",
-        f"Differences and ratios are to {names.estimator(baseline)}; ratios are geometric means over cells.",
+        *[relative] * bool({"ratio", difference} & set(table.columns)),
         *(text for start, text in COLUMNS.items() if table.columns.str.startswith(start).any()),
         *[ORACLES] * bool(numbers["note"].eq(SEES_TRUTH).any()),
     ]
     headings = {f"exponent of {name}": f"exponent of {names.formula(name)}" for name in comparison.exponents}
-    headings |= {f"minus {baseline} (s.e.)": "difference (s.e.)"}
+    headings |= {difference: "difference (s.e.)"}
     if (numbers["best_is"].dropna() == LOWEST).all():  # as a reader assumes
         headings[f"best or tied ({LOWEST})"] = "best or tied"
     table.columns = pd.Index([Title(headings.get(name, name)) for name in table.columns], dtype=object)

@@ -258,6 +258,7 @@ def test_the_section_tells_a_referee_what_was_done_and_found(tmp_path):
     assert report.n_computed == 0
     write_paper(tmp_path)
     section, compared = prose(tmp_path), prose(tmp_path, "table-comparison-private")
+    assert "inner" not in report.figures()["inner"].axes[0].get_title("left")
     best = report.tables()["private"].query("panel == '2'").sort_values("mean").iloc[0]
     facts = [
         r"mine(power=1) and mine(power=2). It uses $\tau$ and \textbackslashinput",
