@@ -76,7 +76,8 @@ def run(**options: Any) -> None:
     """Run a study, and write its tables and figures.
 
     STUDY is a TOML file, or the name of a built-in study (see `list`). Finished fits are stored, so running
-    the command again computes only what is missing or has changed.
+    the command again computes only what is missing or has changed. Failed fits and unexpected verdicts are
+    results, so the command exits with 0 after them; `check` does not.
     """
     run_and_show(is_gate=False, **options)
 
@@ -295,7 +296,8 @@ def apply(fit: Path, corpus: str, out: Path, **options: Any) -> None:
     "--estimator",
     default="topic-score-refined",
     show_default=True,
-    help="A built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME.",
+    help="A built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME. Options may follow, as in "
+    "'mine.py:fit(tau=0.1)'.",
 )
 @SEED
 def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
@@ -311,7 +313,7 @@ def plan(settings: tuple[str, ...], twin: str | None, **options: Any) -> None:
 
 def parse_ranges(_context: object, _parameter: object, texts: tuple[str, ...]) -> dict[str, Any]:
     """KEY=LOW:HIGH, KEY=A,B or KEY=VALUE."""
-    from topicrates.experiments.describe import key_and_value
+    from topicrates.experiments.spec.texts import key_and_value
 
     def values(key: str, text: str, separator: str) -> list[Any]:
         return [key_and_value(f"{key}={part.strip()}")[1] for part in text.split(separator)]
@@ -381,8 +383,9 @@ def parse_ranges(_context: object, _parameter: object, texts: tuple[str, ...]) -
 def stress(estimator: str, **options: Any) -> None:
     """Search for the models on which an estimator does worst.
 
-    ESTIMATOR is a built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME. The search tries many
-    designs (combinations of model settings) and divides the estimator's l1 error on each by a baseline's.
+    ESTIMATOR is a built-in estimator, or your own as FILE.py:NAME or FILE.R:NAME. Options may follow, as in
+    'mine.py:fit(tau=0.1)'. The search tries many designs (combinations of model settings) and divides the
+    estimator's l1 error on each by a baseline's.
 
     A weakness is a design on which that ratio is above --limit, or on which the estimator fails. The
     command exits with 1 if new corpora confirm a weakness.
@@ -394,7 +397,8 @@ def stress(estimator: str, **options: Any) -> None:
             estimator, **{name: value for name, value in options.items() if value not in (None, ())}
         )
         replay = shlex.quote(str(options["out"] / "worst.toml"))
-        finish(f"{search}\nTo replay it: topicrates run {replay}", search.passed)
+        meaning = "" if search.passed else "\nIf its claim does not hold, the weakness was reproduced."
+        finish(f"{search}\nTo replay it: topicrates run {replay}{meaning}", search.passed)
 
 
 @main.command(name="list")

@@ -6,10 +6,10 @@ import tomllib
 from typing import Any, Literal, get_args, get_origin
 
 from topicrates.analysis.report import Report
-from topicrates.analysis.results import count_faults, failed_draws_text
+from topicrates.analysis.results import OK, count_faults, failed_draws_text
 from topicrates.analysis.tables import verdict_lines
+from topicrates.analysis.verdicts import Finding
 from topicrates.estimators.registry import ESTIMATORS, estimator_class
-from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS
 from topicrates.experiments.spec.study import shipped_studies
 from topicrates.simulate.model import Model
@@ -30,18 +30,18 @@ def describe_report(report: Report) -> str:
     if len(reasons):
         lines.append(f"  For a traceback: topicrates replay {shlex.quote(str(report.folder))}")
     if report.findings:
-        lines += [f"  {line}" for line in verdict_lines(report.findings)]
+        lines += _verdicts(report.findings)
+    if stored and not (results.runs["status"] == OK).any():
+        lines.append(
+            "NO FIT SUCCEEDED, so nothing was measured. In a script, use `check`, which then exits 1"
+        )
     return "\n".join(lines)
 
 
-def key_and_value(setting: str) -> tuple[str, Any]:
-    key, sign, text = setting.partition("=")
-    if not sign:
-        raise InputError(f"write each setting as KEY=VALUE; got {setting!r}")
-    try:
-        return key, tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:  # a bare word
-        return key, text
+def _verdicts(findings: list[Finding]) -> list[str]:
+    labels = ["estimator", *(str(finding.claim.estimator) for finding in findings)]
+    width = max(map(len, labels))
+    return [f"  {label:{width}}  {line}" for label, line in zip(labels, verdict_lines(findings), strict=True)]
 
 
 def describe_catalogue() -> str:

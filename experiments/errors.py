@@ -1,5 +1,8 @@
 """Errors that the user can mend, and their messages."""
 
+from difflib import get_close_matches
+from pathlib import Path
+
 from pydantic import BaseModel, ValidationError
 
 from topicrates.analysis.formula import unknown
@@ -7,6 +10,18 @@ from topicrates.analysis.formula import unknown
 
 class InputError(ValueError):
     """A study, a folder or a store that cannot be used. The message names the cause."""
+
+
+def near_file(path: Path) -> str:
+    """The end of the message about a missing file: the file beside it that may be meant, if there is one."""
+    names = {each.name.lower(): each.name for each in path.parent.glob("*") if each.is_file()}
+    close = get_close_matches(path.name.lower(), names, n=1, cutoff=0.75)
+    return f"; did you mean {names[close[0]]!r}?" if close else ""
+
+
+def misplaced(key: str) -> str:
+    """In TOML, every key below a heading belongs to that heading's table."""
+    return f"{key} is a key of the whole study, so move it above [model] and every other heading in brackets"
 
 
 def explain(error: ValueError, schema: type[BaseModel], **nested: type[BaseModel]) -> str:
@@ -20,7 +35,10 @@ def explain(error: ValueError, schema: type[BaseModel], **nested: type[BaseModel
         if problem["type"] == "extra_forbidden":
             key = place.pop()
             table = place[-2:][0] if place else None  # an entry's number or name follows its table's
-            message = unknown("key", key, list((nested[table] if table else schema).model_fields))
+            known = list((nested[table] if table else schema).model_fields)
+            message = unknown("key", key, known)
+            if key in schema.model_fields:  # `estimators` in a claim is more likely a slip for `estimator`
+                message = message if get_close_matches(key, known, cutoff=0.9) else misplaced(key)
         elif problem["type"] not in ("value_error", "missing"):
             message += f"; got {problem['input']!r}"
         problems.append(f"{' '.join(place)}: {message}" if place else message)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from topicrates.experiments.describe import key_and_value
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.plans.curve import TooSmallError, plan_corpus
 from topicrates.experiments.sizing import documents_needed
 from topicrates.experiments.spec.origin import LostCorpusError, load_counts
 from topicrates.experiments.spec.study import load_study
+from topicrates.experiments.spec.texts import key_and_value
 from topicrates.experiments.spec.twins import load_twin
 from topicrates.simulate.truth import Truth
 

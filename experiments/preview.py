@@ -1,5 +1,6 @@
 """Looking before and after a sweep: a dry run, a smoke run, and the replay of one row. They store nothing."""
 
+import re
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -28,6 +29,11 @@ from topicrates.experiments.storage.store import existing_store
 from topicrates.simulate.assumptions import PROPERTIES
 
 SMALL_TOKENS = 500_000
+# The frames of a traceback that only lead to the estimator, and its heading if there are no others.
+OUR_FRAME = re.compile(
+    r'^  File ".*topicrates.experiments.(replicate|plugins)\W.*\n(    .*\n)*', re.MULTILINE
+)
+BARE_HEADING = re.compile(r"^Traceback .*\n(?! )", re.MULTILINE)
 
 
 def smoke_run(study: Study) -> tuple[str, bool]:
@@ -116,7 +122,7 @@ def replay(
     )
     parts = [f"Cell {row['cell']} ({study.cells[row['cell']]}), replicate {task.replicate}, {label}"]
     parts += [
-        _describe("stored", before),
+        _describe("stored", replace(before, traceback="") if before.traceback == now.traceback else before),
         _describe("now" if is_same else "now, with changed code or data", now),
     ]
     return "\n".join(parts), now.status == OK
@@ -142,4 +148,5 @@ def _describe(label: str, outcome: Outcome) -> str:
     values = ", ".join(
         f"{name} = {value:.6g}" for name, value in outcome.values.items() if name not in PROPERTIES
     )
-    return f"{label}: {outcome.status}{f' ({values})' if values else ''}\n{outcome.traceback}".rstrip()
+    traceback = BARE_HEADING.sub("", OUR_FRAME.sub("", outcome.traceback))
+    return f"{label}: {outcome.status}{f' ({values})' if values else ''}\n{traceback}".rstrip()

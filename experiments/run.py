@@ -35,7 +35,7 @@ from topicrates.experiments.storage.folder import (
 )
 from topicrates.experiments.storage.locks import REFUSE_SECONDS, WAIT_SECONDS, locked
 from topicrates.experiments.storage.recipes import Plan, RowKey, make_plan
-from topicrates.experiments.storage.store import FILE_NAME, Row, Store, existing_store
+from topicrates.experiments.storage.store import FILE_NAME, Row, Store, existing_store, no_results
 
 RUN_LOCK, REPORT_LOCK = f"{FILE_NAME}.run-lock", f"{FILE_NAME}.report-lock"
 
@@ -138,7 +138,7 @@ def report_collection(folder: str | Path) -> list[Report]:
     folder = Path(folder)
     reports = [report_folder(store.parent) for store in folder.glob(f"*/{FILE_NAME}")]
     if not reports:
-        raise InputError(f"{folder} has no stored results ({FILE_NAME}); run a study first")
+        raise no_results(folder)
     reports.sort(key=lambda report: (report.outputs.order, report.folder))
     parts = [(report.folder.name, (report.folder / MANIFEST).read_text("utf-8")) for report in reports]
     source = digest([parts, drawing_digest(), overview.template_texts()])

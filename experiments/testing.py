@@ -6,7 +6,6 @@ from dataclasses import replace
 from math import inf
 from numbers import Real
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from topicrates.analysis.report import Outputs
@@ -14,6 +13,7 @@ from topicrates.analysis.results import Results
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.gates.designs import REPLICATES, SEED, grid_with
+from topicrates.experiments.gates.places import folder_of
 from topicrates.experiments.gates.records import MARK, read_record, recorded_errors, write_record
 from topicrates.experiments.gates.replay import replay_line
 from topicrates.experiments.gates.rules import (
@@ -26,8 +26,10 @@ from topicrates.experiments.gates.rules import (
     judge_rate,
     judge_ratio,
 )
+from topicrates.experiments.plugins.finder import is_file
 from topicrates.experiments.run import run_study
-from topicrates.experiments.spec.study import Study, load_study
+from topicrates.experiments.spec.study import Study, study_of
+from topicrates.experiments.spec.texts import as_entry
 
 
 def assert_rate(
@@ -88,9 +90,9 @@ def assert_no_worse(
     _check_positive(margin=margin)
     if _is_path(baseline):
         study = _study({"estimator": estimator}, [MARK], replicates, seed, model)
-        record = read_record(Path(baseline), study)
+        record = read_record(path := folder_of([baseline]) / baseline, study)
         runs = _run(study, jobs).runs
-        errors = recorded_errors(record, Path(baseline), runs)
+        errors = recorded_errors(record, path, runs)
     else:
         study = _study({"estimator": estimator, "baseline": baseline}, [], replicates, seed, model)
         runs, others = (rows for _, rows in _run(study, jobs).runs.groupby("estimator", sort=False))
@@ -113,7 +115,7 @@ def record_errors(
     """Write the estimator's errors to `path`, as a baseline for `assert_no_worse`. Every fit must succeed."""
     __tracebackhide__ = True
     study = _study({"estimator": estimator}, [MARK], replicates, seed, model)
-    write_record(Path(path), study, _run(study, jobs).runs)
+    write_record(folder_of([path]) / path, study, _run(study, jobs).runs)
 
 
 def _study(
@@ -124,16 +126,16 @@ def _study(
     model: dict[str, Any],
     *claims: dict[str, Any],
 ) -> Study:
-    entries = [
-        (entry if isinstance(entry, dict) else {"name": entry}) | {"label": label}
-        for label, entry in estimators.items()
-    ]
+    entries = [as_entry(entry) | {"label": label} for label, entry in estimators.items()]
     if any(isinstance(value, list) or key == "where" for entry in entries for key, value in entry.items()):
         raise InputError(
             "a gate tries one estimator on every design, so it takes no list of options or `where`"
         )
     settings = {"estimators": entries, "metrics": ["l1", *metrics], "claims": list(claims)}
-    study = load_study(settings | {"grid": grid_with(model), "replicates": replicates, "seed": seed})
+    named = [*(entry.get("name") for entry in entries), model.get("generator")]
+    places = [name.rpartition(":")[0] for name in named if isinstance(name, str)]
+    folder = folder_of(place for place in places if is_file(place))
+    study = study_of(settings | {"grid": grid_with(model), "replicates": replicates, "seed": seed}, folder)
     if replicates < 2:
         raise InputError(f"an interval needs at least 2 replicates; got {replicates}")
     return study
@@ -165,7 +167,8 @@ def _require_none(problems: list[Problem], study: Study, measured: str = "") -> 
 
 def _is_path(baseline: Any) -> bool:
     if isinstance(baseline, str):
-        return baseline not in ESTIMATORS and not re.search(r"(:\w+|\.[Rr]:.+)$", baseline)
+        name = as_entry(baseline)["name"]
+        return name not in ESTIMATORS and not re.search(r"(:\w+|\.[Rr]:.+)$", name)
     return isinstance(baseline, PathLike)
 
 

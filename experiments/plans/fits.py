@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from topicrates.analysis.results import OK
+from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.execution.supervisor import Supervisor
-from topicrates.experiments.plugins.finder import is_reference, reference_name
+from topicrates.experiments.plugins.finder import reference_name
 from topicrates.experiments.replicate.sources import Source
 from topicrates.experiments.replicate.task import draw, fit_and_score
 from topicrates.experiments.spec.grid import Cell
 from topicrates.experiments.spec.study import load_study
+from topicrates.experiments.spec.texts import as_entry
 from topicrates.experiments.spec.twins import checked_estimator
 from topicrates.simulate import Model, Truth
 
@@ -42,9 +44,11 @@ class Drawn(Source):
 @contextmanager
 def measuring(estimator: Any, seed: int) -> Iterator[Measure]:
     """`estimator` is a name, a `file.py:function`, a function or a class. Raises InputError if unusable."""
-    if not is_reference(estimator):
-        checked_estimator(estimator, 2, seed)
+    if isinstance(name := as_entry(estimator).get("name"), str) and name in ESTIMATORS:
+        checked_estimator(name, 2, seed)
     study = load_study({"estimators": [estimator], "seed": seed})
+    if len(study.methods) > 1:
+        raise InputError("a plan takes one value for each option of an estimator")
     [method] = study.methods
 
     def measure(source: Source, model: Model, replicate: int) -> float:

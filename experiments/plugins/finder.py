@@ -9,6 +9,7 @@ from typing import Any
 
 import cloudpickle
 
+from topicrates.experiments.errors import near_file
 from topicrates.experiments.plugins import questions
 from topicrates.experiments.plugins.imports import named_in_file, own_modules, pickle_with_names
 from topicrates.experiments.plugins.plugin import Plugin, import_limit
@@ -53,7 +54,7 @@ class PluginFinder:
         if not is_r_file(place):
             return self.find(entry)
         with _naming(entry):
-            plugin = RPlugin.of((self.folder / place).resolve(), place, function)
+            plugin = RPlugin.of(self._file(place), place, function)
             interface, sourced = self.ask(plugin, inspected, plugin)
             return plugin.carrying(sourced), interface
 
@@ -76,12 +77,17 @@ class PluginFinder:
         for worker in self._workers.values():
             worker.close()
 
+    def _file(self, place: str) -> Path:
+        if not (file := (self.folder / place).resolve()).exists():
+            raise ValueError(f"there is no file {file}{near_file(file)}")
+        return file
+
     def _from_text(self, reference: str) -> tuple[Plugin, Interface]:
         place, _, attribute = reference.rpartition(":")
         if is_r_file(place):
             raise ValueError("only estimators can be written in R")
         if is_file(place):
-            file = (self.folder / place).resolve()
+            file = self._file(place)
             name = self._module_name(file)
             own = own_modules(named_in_file(file), [*sys.path, str(file.parent)]) | {name: file}
             beside = {m: f for m, f in own.items() if f == file or _is_imported_from(file.parent, m, f)}

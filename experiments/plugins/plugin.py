@@ -12,6 +12,8 @@ from typing import Any
 
 import cloudpickle
 
+from topicrates.analysis.formula import unknown
+from topicrates.experiments.errors import InputError
 from topicrates.experiments.provenance.trace import TextLoader
 
 IMPORT_SECONDS = 15  # the least that an import gets, since a short time limit is meant for the fits
@@ -49,6 +51,9 @@ class Plugin:
         module = importlib.import_module(self.module)
         if self.files and self.module != Path(self.home).stem:
             cloudpickle.register_pickle_by_value(module)  # no other process could import it by this name
+        if not hasattr(module, self.attribute):
+            names = [name for name, value in vars(module).items() if callable(value)]
+            raise InputError(unknown("function", self.attribute, names, "" if names else "it defines none"))
         return getattr(module, self.attribute)
 
     def _apply_settings(self) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from topicrates.analysis.formula import unknown
+from topicrates.experiments.errors import InputError
 from topicrates.experiments.plugins.plugin import Plugin
 from topicrates.experiments.plugins.session import Key, settings_of
 from topicrates.experiments.workers.process import deadline
@@ -39,7 +41,21 @@ class Interface:
                 self.signature.bind("counts", "n_topics", "rng", **options)
         except TypeError as error:
             call = "cls(**options)" if self.is_class else "fit(counts, n_topics, rng, **options)"
-            raise TypeError(f"cannot be called as {call}: {error}") from None
+            raise TypeError(f"cannot be called as {call}: {self._fault(options) or error}") from None
+
+    def _fault(self, options: dict[str, Any]) -> str:
+        """The two common faults, which Python's own words do not help to mend."""
+        kinds = {each.kind for each in self.signature.parameters.values()}
+        names, n_given = list(self.signature.parameters), 0 if self.is_class else 3
+        if kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}:
+            return ""
+        if missing := ["counts", "n_topics", "rng"][len(names) : n_given]:
+            return f"add {' and '.join(missing)} to its arguments, even if it makes no use of randomness"
+        return next((no_option(name, names[n_given:]) for name in options if name not in names), "")
+
+
+def no_option(name: str, options: list[str]) -> str:
+    return unknown("option", name, options, "" if options else "it takes none")
 
 
 def answer(seconds: float, question: Callable[..., Any], *arguments: Any) -> Iterator[tuple[Any, str]]:
@@ -48,7 +64,7 @@ def answer(seconds: float, question: Callable[..., Any], *arguments: Any) -> Ite
         with deadline(seconds):
             result = question(*arguments), ""
     except (Exception, SystemExit) as error:
-        result = None, f"{type(error).__name__}: {error}"
+        result = None, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     yield result
 
 

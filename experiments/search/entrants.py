@@ -5,6 +5,7 @@ from typing import Any
 from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.plugins.finder import reference_name
+from topicrates.experiments.spec.texts import as_entry
 
 Entry = dict[str, Any]
 
@@ -23,7 +24,7 @@ TOLD = {"observable-operator": _TOTAL, "tensor-power": _TOTAL, "lda": _PRIOR, "l
 
 def entry(estimator: Any, is_told: bool = True) -> Entry:
     """With a label, and with the true Dirichlet parameter if it takes one and was given none."""
-    given = dict(estimator) if isinstance(estimator, dict) else {"name": estimator}
+    given = as_entry(estimator)
     options = ", ".join(f"{name}={value}" for name, value in given.items() if name != "name")
     name = given.get("name")
     told = TOLD.get(name, {}) if is_told and isinstance(name, str) else {}

@@ -1,6 +1,8 @@
 """What a search found, as sentences, tables and a study that replays it."""
 
 import inspect
+import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +16,10 @@ from topicrates.experiments.plugins.finder import is_file, is_reference, referen
 from topicrates.experiments.search.bench import Measurement
 from topicrates.experiments.search.space import Design
 from topicrates.experiments.search.steps import FINAL, Weakness, distinct
+from topicrates.experiments.spec.grid import CELL_NAME
 
 FILES = ["worst.csv", "worst.toml", "drivers.csv", "trials.csv", "confirmed.csv"]
+WORST = "worst design"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,11 @@ class Search:
         }
 
     def __str__(self) -> str:
-        counted = sum(not each.flaw for each in self.trials)
-        lines = [f"Tried {len(self.trials)} designs, of which {counted} could prove something."]
+        lines = [f"Tried {len(self.trials)} designs."]
+        # A failure's own words are in trials.csv.
+        if flaws := Counter(re.sub(r"(?<=failed) \(.*", "", each.flaw) for each in self.trials if each.flaw):
+            reasons = "; ".join(f"on {count}, {flaw}" for flaw, count in flaws.most_common())
+            lines[0] += f" Left out {flaws.total()} that can show no weakness: {reasons}."
         for step, measured in {"tried": self.trials, "measured again": self.confirmed}.items():
             if absent := Counter(label for each in measured for label in each.absent):
                 counts = ", ".join(f"{label} on {count}" for label, count in absent.most_common())
@@ -76,15 +83,29 @@ class Search:
         for each in self.weaknesses:
             matter = _settings({name: each.simplest.design[name] for name in each.drivers}) or "the defaults"
             lines.append(f"Weakness: with {matter}, {self._sentence(each.simplest)}.")
+            rest = {name: value for name, value in each.simplest.design.items() if name not in each.drivers}
+            lines += [f"  This was measured at {_settings(rest)}."] * bool(rest)
             ranked = sorted(
                 each.drivers.items(), key=lambda item: (bool(item[1].flaw), item[1].ratio().estimate)
             )
             lines += [f"  With {name} at its default, {_brief(reset)}." for name, reset in ranked]
-        if all(self.worst.design != each.simplest.design for each in self.weaknesses):
-            lines.append(
-                f"The worst design had {_settings(self.worst.design)}. There {self._sentence(self.worst)}."
-            )
+            if each.worst.design != each.simplest.design:
+                lines.append(f"  Before it was simplified, the design {self._account(each.worst)}")
+        if self.name_of(self.worst) == WORST:
+            lines.append(f"The worst {'other ' * bool(self.weaknesses)}design {self._account(self.worst)}")
         return "\n".join(lines)
+
+    def name_of(self, measured: Measurement) -> str:
+        """What one of `designs` is called in the replaying study's figure."""
+        for number, each in enumerate(self.weaknesses, 1):
+            if measured.design == each.simplest.design:
+                return f"weakness {number}"
+            if measured.design == each.worst.design:
+                return f"weakness {number}, before simplifying"
+        return WORST
+
+    def _account(self, measured: Measurement) -> str:
+        return f"had {_settings(measured.design)}. There {self._sentence(measured)}."
 
     def _sentence(self, measured: Measurement) -> str:
         if measured.flaw or measured.failures:
@@ -93,42 +114,55 @@ class Search:
         return f"{self.estimator} has {ratio} times the error of {measured.rival}"
 
 
-def write_search(search: Search, settings: dict[str, Any], folder: Path) -> None:
-    """Write FILES. `settings` are the keys of the search's study."""
+def write_search(search: Search, settings: dict[str, Any], out: Path, folder: Path) -> None:
+    """Write FILES into `folder`, on their way to `out`. `settings` are the keys of the search's study."""
     for name, table in search.tables().items():
         write_csv(table, folder / f"{name}.csv")
     rivals = list(dict.fromkeys(each.rival for each in search.designs if each.rival)) or search.baselines
     own, *others, _ = settings["estimators"]
     entries = [own, *(each for each, label in zip(others, search.baselines, strict=True) if label in rivals)]
-    claim = {"name": "worst", "relative_to": rivals, "max_level": search.limit, "margin": 1e-9}
+    claim = {
+        "name": "no-weakness",
+        "title": f"Is the ratio for {search.estimator} at most {search.limit:g}?",
+        **{"relative_to": rivals, "max_level": search.limit, "margin": 1e-9, "every_cell": True},
+        **{"figure": "worst", "against": CELL_NAME, "x_label": "Design"},
+    }
     study = {
         "title": f"The worst designs for {search.estimator}, against {', '.join(rivals)}",
         "description": str(search),
         "seed": settings["seed"],
         "replicates": len(FINAL),
         "time_limit": settings["time_limit"],
-        "estimators": [{**each, "name": _portable(each["name"])} for each in entries],
-        "model": {name: _portable(value) for name, value in settings["model"].items()},
+        "estimators": [{**each, "name": _portable(each["name"], out)} for each in entries],
+        "model": {name: _portable(value, out) for name, value in settings["model"].items()},
         "grid": [
-            {name: [v] if isinstance(v, list | tuple) else v for name, v in m.design.items()}
+            {CELL_NAME: search.name_of(m)}
+            | {name: [v] if isinstance(v, list | tuple) else v for name, v in m.design.items()}
             for m in search.designs
         ],
-        "claims": [{**claim, "every_cell": True}],
+        "claims": [claim],
     }
     (folder / "worst.toml").write_text(tomli_w.dumps(_plain(study)), encoding="utf-8")
 
 
-def _portable(entry: Any) -> Any:
-    """A reference that holds in any folder. A notebook's function has no file, so it gets a placeholder."""
+def _portable(entry: Any, out: Path) -> Any:
+    """A reference for a study in `out`. A notebook's function has no file, so it gets a placeholder."""
     if not is_reference(entry):
         return entry
     if isinstance(entry, str):
         place, _, name = entry.rpartition(":")
-        return f"{Path(place).resolve()}:{name}" if is_file(place) else entry
+        return f"{_path_from(out, place)}:{name}" if is_file(place) else entry
     module, name = inspect.getmodule(entry), reference_name(entry)
     if module is None or module.__name__ == "__main__" or getattr(module, name, None) is not entry:
         return f"SAVE-IT-IN-A-FILE.py:{name}"
-    return f"{module.__name__ if module.__package__ else module.__file__}:{name}"
+    return f"{module.__name__ if module.__package__ else _path_from(out, str(module.__file__))}:{name}"
+
+
+def _path_from(out: Path, place: str) -> str:
+    """Relative if both are in the current folder, since they will then be moved and shared together."""
+    out, file = out.resolve(), Path(place).resolve()
+    is_one_project = all(each.is_relative_to(Path.cwd()) for each in (out, file))
+    return Path(os.path.relpath(file, out) if is_one_project else file).as_posix()
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,15 @@ from typing import Any
 
 from topicrates.analysis.formula import unknown
 from topicrates.experiments.errors import InputError
-from topicrates.experiments.spec.grid import DEFAULTS, KEYS, NUMERIC, TOKENS_PER_WORD, WHOLE, is_read
+from topicrates.experiments.spec.grid import (
+    DEFAULTS,
+    KEYS,
+    NUMERIC,
+    TOKENS_PER_WORD,
+    WHOLE,
+    is_read,
+    unknown_setting,
+)
 from topicrates.simulate.model import Model
 
 Design = dict[str, Any]
@@ -169,7 +177,7 @@ def make_space(model_class: str, ranges: dict[str, Any], has_generator: bool) ->
         del dimensions[TOKENS_PER_WORD]
     for name, given in ranges.items():
         if name not in KEYS and not has_generator:
-            raise InputError(f"ranges: {unknown('setting', name, KEYS)}")
+            raise InputError(f"ranges: {unknown_setting(name)}")
         dimensions[name] = _dimension(name, given)
     return Space(dimensions)
 

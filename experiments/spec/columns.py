@@ -143,8 +143,10 @@ class Columns:
     def _check_labels(self, labels: list[str | None]) -> None:
         for label in labels:
             if label is not None and label not in self.labels:
+                # A swept estimator has several labels, so the nearest alone would hide the choice.
                 raise ValueError(
-                    f"it names one outside the study: {unknown('estimator', label, self.labels)}"
+                    f"the study has no estimator with the label {label!r}; "
+                    f"its labels are {', '.join(map(repr, self.labels))}"
                 )
 
     def _check_names(self, formulas: list[str], extra: tuple[str, ...] = ()) -> None:

@@ -14,11 +14,12 @@ from topicrates.estimators.registry import ESTIMATORS
 from topicrates.experiments.errors import InputError
 from topicrates.experiments.metrics.registry import METRICS
 from topicrates.experiments.plugins import questions
-from topicrates.experiments.plugins.finder import PluginFinder, is_reference, reference_name
+from topicrates.experiments.plugins.finder import PluginFinder, is_file, is_reference, reference_name
 from topicrates.experiments.plugins.plugin import Plugin
 from topicrates.experiments.replicate.methods import Method
 from topicrates.experiments.replicate.sources import Source
 from topicrates.experiments.spec.origin import load_counts
+from topicrates.experiments.spec.texts import as_entry
 from topicrates.experiments.spec.twins import load_twin
 from topicrates.simulate.assumptions import PROPERTIES
 
@@ -27,7 +28,7 @@ TAKEN = {*METRICS, *PROPERTIES, *RECORDED, "cell", "replicate", "estimator", "st
 
 def read_methods(entry: Any, finder: PluginFinder) -> list[Method]:
     """An entry is a name, or a table of `name`, `label`, `where` and options. A list of values is swept."""
-    options = dict(entry) if isinstance(entry, dict) else {"name": entry}
+    options = as_entry(entry)
     target, label, where = (options.pop(key, None) for key in ("name", "label", "where"))
     if not (isinstance(target, str) or callable(target)):
         raise InputError(
@@ -36,6 +37,8 @@ def read_methods(entry: Any, finder: PluginFinder) -> list[Method]:
     if not all(isinstance(text, str | None) for text in (label, where)):
         raise InputError(f"estimators: label and where must be text; got {entry!r}")
     name = reference_name(target)
+    if not is_reference(target) and is_file(name):
+        raise InputError(f"estimator {name}: add the name of the function, as in {name}:fit")
     if not is_reference(target) and name not in ESTIMATORS:
         raise InputError(
             f"{unknown('estimator', name, ESTIMATORS)} (your own is written file.py:name or file.R:name)"

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from topicrates.analysis.formula import check_names, evaluate, names_in, unknown
+from topicrates.analysis.formula import SYMBOL_COLUMNS, check_names, evaluate, names_in, unknown
 from topicrates.experiments.errors import explain
 from topicrates.experiments.plugins.finder import PluginFinder, reference_name
 from topicrates.experiments.replicate.samples import check_samples, mean_length
@@ -91,6 +91,12 @@ def is_read(name: str, settings: dict[str, Any]) -> bool:
     return all(settings[key] in values for key, values in READ_BY.get(name, {}).items())
 
 
+def unknown_setting(name: str) -> str:
+    if name in SYMBOL_COLUMNS:
+        return f"write {SYMBOL_COLUMNS[name]} in place of {name}, which stands for it only in formulas"
+    return unknown("setting", name, KEYS)
+
+
 def _when_read(name: str) -> str:
     if name in READ_IF_POSITIVE:
         return f"{READ_IF_POSITIVE[name]} is above 0"
@@ -100,7 +106,7 @@ def _when_read(name: str) -> str:
 def _as_lists(settings: dict[str, Any]) -> dict[str, list[Any]]:
     for name, value in settings.items():
         if name not in KEYS and "generator" not in settings:  # a generator takes the others as options
-            raise ValueError(f"model: {unknown('key', name, KEYS)}")
+            raise ValueError(f"model: {unknown_setting(name)}")
         if value == []:
             raise ValueError(f"model: {name} is an empty list")
     if TOKENS_PER_WORD in settings and "n_docs" in settings:

@@ -1,6 +1,5 @@
 """Study files: read, checked and expanded before any work starts."""
 
-import tomllib
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from topicrates.analysis.maps import Map
 from topicrates.analysis.report import Outputs
 from topicrates.analysis.zips import ZipPlot
 from topicrates.estimators.registry import estimator_class
-from topicrates.experiments.errors import InputError, explain
+from topicrates.experiments.errors import InputError, explain, misplaced, near_file
 from topicrates.experiments.metrics.registry import TABLES
 from topicrates.experiments.plugins.finder import PluginFinder
 from topicrates.experiments.plugins.plugin import Plugin
@@ -26,6 +25,7 @@ from topicrates.experiments.replicate.task import Task
 from topicrates.experiments.spec.columns import Columns
 from topicrates.experiments.spec.entries import read_claims, read_methods, read_metrics
 from topicrates.experiments.spec.grid import Cell, expand_grid
+from topicrates.experiments.spec.texts import read_toml
 
 SHIPPED = Path(__file__).parents[1] / "studies"
 FROM_PACKAGE, FROM_PYTHON = "the shipped study", "a study given in Python"
@@ -98,15 +98,14 @@ def load_study(study: str | Path | dict[str, Any]) -> Study:
     A dict may hold functions and classes wherever a file holds `file.py:name`, and may have a `name`.
     """
     if isinstance(study, dict):
-        settings = {key: value for key, value in study.items() if key != "name"}
-        return _checked(settings, str(study.get("name", "study")), "", Path())
+        return study_of(study, Path())
     shipped = shipped_studies()
     path = shipped.get(str(study), Path(study))
     if path.is_dir():  # as `topicrates new` makes it
         path /= f"{path.resolve().name}.toml"
     if not path.is_file():
         if Path(study).suffix or len(Path(study).parts) > 1:
-            raise InputError(f"{study}: no such study file")
+            raise InputError(f"{study}: no such study file{near_file(path)}")
         raise InputError(unknown("study", str(study), shipped))
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -122,10 +121,13 @@ def load_study(study: str | Path | dict[str, Any]) -> Study:
 
 def parse_study(text: str, name: str, folder: Path) -> Study:
     """Check a study's text. Plug-in files are looked for in `folder`."""
-    try:
-        return _checked(tomllib.loads(text), name, text, folder)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}") from None
+    return _checked(read_toml(text), name, text, folder)
+
+
+def study_of(keys: dict[str, Any], folder: Path) -> Study:
+    """Check a study that is given as a dict. Plug-in files are looked for in `folder`."""
+    settings = {key: value for key, value in keys.items() if key != "name"}
+    return _checked(settings, str(keys.get("name", "study")), "", folder)
 
 
 def _checked(settings: dict[str, Any], name: str, text: str, folder: Path) -> Study:
@@ -145,6 +147,9 @@ def _checked(settings: dict[str, Any], name: str, text: str, folder: Path) -> St
 def _expanded(file: StudyFile, name: str, text: str, finder: PluginFinder) -> Study:
     if not file.model_fields_set:
         raise InputError("the study is empty")
+    for settings in (file.model | block for block in file.grid or [{}]):
+        for key in settings.keys() & StudyFile.model_fields if "generator" not in settings else ():
+            raise InputError(misplaced(key))
     cells = expand_grid(file.model, file.grid, finder)
     methods = [method for entry in file.estimators for method in read_methods(entry, finder)]
     labels = [method.label for method in methods]

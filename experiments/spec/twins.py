@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from topicrates.estimators.registry import make_estimator
+from topicrates.analysis.formula import unknown
+from topicrates.estimators.registry import ESTIMATORS, estimator_class, make_estimator
 from topicrates.experiments.errors import InputError
 from topicrates.simulate.model import MAX_TOPICS
 from topicrates.simulate.sampler import as_distributions, as_lengths
@@ -54,6 +55,12 @@ def checked_estimator(name: str, n_topics: int, seed: int) -> "TopicModel":
     check_n_topics(n_topics)
     if seed < 0:
         raise InputError(f"the seed cannot be negative; got {seed}")
+    if name not in ESTIMATORS:
+        usable = [each for each in ESTIMATORS if not estimator_class(each).truth_options]
+        listing = f"a corpus is fitted only by a built-in one, without options: {', '.join(usable)}"
+        raise InputError(
+            unknown("estimator", name, usable if name.replace("-", "").isalnum() else [], listing)
+        )
     try:
         model = make_estimator(name, n_topics=n_topics, random_state=seed)
     except (ValueError, ImportError) as error:

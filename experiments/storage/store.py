@@ -140,4 +140,14 @@ def existing_store(folder: Path) -> tuple[Store, Plan]:
     """A folder's store, and its latest plan. Raises InputError if it has none."""
     if (folder / FILE_NAME).is_file() and (plan := (store := Store(folder)).plan()) is not None:
         return store, plan
-    raise InputError(f"{folder} has no stored results ({FILE_NAME}); run the study first")
+    raise no_results(folder)
+
+
+def no_results(folder: Path) -> InputError:
+    """Users often give the study in place of its output folder."""
+    usual = Path("results", folder.stem if folder.is_file() else folder.name)
+    if usual != folder and (usual / FILE_NAME).is_file():
+        advice = f"give the study's output folder, {usual}"
+    else:
+        advice = "run the study first, and give its output folder"
+    return InputError(f"{folder} has no stored results ({FILE_NAME}); {advice}")

@@ -1,5 +1,6 @@
 """An R function as a plug-in. Once loaded, it is called like an estimator written in Python."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicrates.analysis.formula import unknown
+from topicrates.experiments.errors import InputError
 from topicrates.experiments.plugins.plugin import Plugin
-from topicrates.experiments.plugins.r.process import INSTALL, SERVER, RProcess
+from topicrates.experiments.plugins.questions import no_option
+from topicrates.experiments.plugins.r.process import INSTALL, SERVER, RError, RProcess
 from topicrates.experiments.plugins.r.values import Integers, encode
 from topicrates.experiments.provenance.digests import digest
 from topicrates.simulate.truth import Floats
+
+DEFINITION = re.compile(r"^([\w.]+)\s*(?:<-|=)\s*function\b", re.MULTILINE)
 
 _processes: dict[str, RProcess] = {}  # by home
 
@@ -51,7 +57,7 @@ class RInterface:
             raise TypeError(f"{call}: it takes fewer than two arguments")
         for name, value in options.items():
             if name in self.arguments[:2] or not (is_open or name in self.arguments):
-                raise TypeError(f"{call}: it has no option {name!r}")
+                raise TypeError(f"{call}: {no_option(name, self.arguments[2:])}")
             try:
                 encode(value)
             except ValueError as error:
@@ -62,7 +68,11 @@ def inspected(plugin: RPlugin) -> tuple[RInterface, list[str]]:
     """A question for a worker: how the function is called, and the files that were sourced."""
     plugin.load()
     process = _processes[plugin.home]
-    names = process.call("arguments", name=plugin.attribute).decode(errors="replace")
+    try:
+        names = process.call("arguments", name=plugin.attribute).decode(errors="replace")
+    except RError as error:
+        defined = DEFINITION.findall(plugin.files[plugin.home][1].decode(errors="replace"))
+        raise InputError(unknown("function", plugin.attribute, defined) if defined else str(error)) from None
     return RInterface(names.splitlines()), sorted(process.sourced)
 
 

@@ -5,6 +5,7 @@ own, which leaves R's standard streams to the user's code.
 """
 
 import os
+import re
 import select
 import signal
 import struct
@@ -16,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from topicrates.experiments.errors import near_file
 from topicrates.experiments.plugins.r.values import encode
 from topicrates.experiments.provenance.inputs import R_PACKAGE
 from topicrates.experiments.provenance.r_packages import RSCRIPT, has_r, r_libraries
@@ -29,6 +31,7 @@ INSTALL = (
 )
 HEAD = struct.Struct("=cd")  # a message's kind and length
 POLL_SECONDS = 0.2
+OPENING = re.compile(r"^  (gz|bz|xz)?file\(.*\Z", re.MULTILINE)  # as the last call of a traceback
 
 
 class RError(Exception):
@@ -64,6 +67,7 @@ class RProcess:
     def call(self, action: str, **arguments: Any) -> bytes:
         """The answer of one of serve.R's actions. Raises RError."""
         request = encode([action, arguments])
+        opened: list[str] = []
         with suppress(BrokenPipeError):  # the next read will find it dead
             self._requests.write(request)
             self._requests.flush()
@@ -74,14 +78,15 @@ class RProcess:
                 return content
             if kind == b"!":
                 message, _, calls = content.decode(errors="replace").partition("\0")
-                error = RError(message)
+                error = RError(message + (_unopened(opened) if OPENING.search(calls) else ""))
                 if calls:
                     error.add_note(f"R traceback (most recent call last):\n{calls}")
                 raise error
             if kind == b"p":
                 _note_package(os.fsdecode(content))
             else:
-                self._note_file(os.fsdecode(content), is_written=kind == b"w")
+                opened.append(os.fsdecode(content))
+                self._note_file(opened[-1], is_written=kind == b"w")
 
     def _note_file(self, name: str, is_written: bool) -> None:
         path = os.path.normpath(name).removeprefix(str(self._copies))
@@ -118,6 +123,13 @@ class RProcess:
 
 def is_r_file(path: str) -> bool:
     return path.endswith((".R", ".r"))
+
+
+def _unopened(opened: list[str]) -> str:
+    """R's error does not name the file that it could not open: only a warning does."""
+    for path in map(Path, opened[-1:]):
+        return f" to {path}" if os.path.exists(path) else f": there is no file {path}{near_file(path)}"
+    return ""
 
 
 def _note_package(package: str) -> None:

@@ -215,10 +215,10 @@ def test_the_files_travel_as_they_were(study, tmp_path, is_shared, rng):
     [
         ("fit <- function(", "'mine.R:fit'", "unexpected end of input"),
         ("library(absent)", "'mine.R:fit'", "no package called .absent"),
-        (FIT, "'other.R:fit'", "No such file"),
-        (FIT, "'mine.R:sum'", "defines no function sum"),
+        (FIT, "'other.R:fit'", "there is no file"),
+        (FIT, "'mine.R:sum'", "unknown function 'sum'"),
         (FIT, "'mine.R:value'", "fewer than two arguments"),
-        (FIT + FAULTS, "{name = 'mine.R:faulty', faul = 1}", "no option 'faul'"),
+        (FIT + FAULTS, "{name = 'mine.R:faulty', faul = 1}", "unknown option 'faul'"),
         (FIT, "{name = 'mine.R:fit', day = 2024-01-01}", "cannot be given the option day"),
     ],
 )

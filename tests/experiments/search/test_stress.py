@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import optuna
 import pandas as pd
@@ -55,9 +57,12 @@ def test_a_planted_weakness_is_found_shrunk_replayed_and_resumed(tmp_path, monke
         pd.read_csv(tmp_path / "out/worst.csv")["ratio"][0]
     )
     assert replayed.findings[0].verdict == "violated"
+    assert replayed.results.runs["cell_name"][0] == "weakness 1"
+    assert "Before it was simplified, the design had" in str(first)
+    assert f"Left out {sum(bool(each.flaw) for each in first.trials)} that" in str(first)
 
 
-def test_the_command_exits_by_whether_it_found_a_failure(tmp_path, monkeypatch):
+def test_the_command_exits_by_whether_it_found_a_failure(tmp_path, tmp_path_factory, monkeypatch):
     def call(estimator, *more):
         ranges = ["--range=n_topics=2:3", "--range=n_words=50", "--range=tokens_per_word=500,600", *more]
         arguments = [
@@ -77,8 +82,11 @@ def test_the_command_exits_by_whether_it_found_a_failure(tmp_path, monkeypatch):
         "with n_topics = 2, own.py:fragile fails on 10 of 10 corpora (error: RuntimeError: two topics)"
         in found.output
     )
-    assert str(tmp_path / "own.py") in (tmp_path / "out-own/worst.toml").read_text("utf-8")
-    assert call("topic-score").exit_code == 0
+    assert "This was measured at n_words = 50, doc_length = 100" in found.output
+    assert str(tmp_path) not in (tmp_path / "out-own/worst.toml").read_text("utf-8")
+    shutil.copytree(tmp_path, moved := tmp_path_factory.mktemp("moved") / "project")
+    assert load_study(moved / "out-own/worst.toml").methods[0].plugin.home == str(moved / "own.py")
+    assert call("topic-score(vertex_hunter=spa)").exit_code == 0
 
 
 @pytest.mark.parametrize(
