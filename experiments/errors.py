@@ -1,5 +1,6 @@
 """Errors that the user can mend, and their messages."""
 
+import os
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -14,9 +15,12 @@ class InputError(ValueError):
 
 def near_file(path: Path) -> str:
     """The end of the message about a missing file: the file beside it that may be meant, if there is one."""
-    names = {each.name.lower(): each.name for each in path.parent.glob("*") if each.is_file()}
-    close = get_close_matches(path.name.lower(), names, n=1, cutoff=0.75)
-    return f"; did you mean {names[close[0]]!r}?" if close else ""
+    files = sorted(each for each in path.parent.glob("*") if os.path.isfile(each))
+    # Another case, or an ending that an editor added; or else a slip in the stem.
+    meant = [each.name for each in files if each.name.lower().startswith(path.name.lower())]
+    stems = {each.stem: each.name for each in files if each.suffix.lower() == path.suffix.lower()}
+    meant += [stems[stem] for stem in get_close_matches(path.stem, stems, n=1, cutoff=0.7)]
+    return f"; did you mean {meant[0]!r}?" if meant else ""
 
 
 def misplaced(key: str) -> str:

@@ -148,5 +148,11 @@ def _describe(label: str, outcome: Outcome) -> str:
     values = ", ".join(
         f"{name} = {value:.6g}" for name, value in outcome.values.items() if name not in PROPERTIES
     )
-    traceback = BARE_HEADING.sub("", OUR_FRAME.sub("", outcome.traceback))
-    return f"{label}: {outcome.status}{f' ({values})' if values else ''}\n{traceback}".rstrip()
+    return f"{label}: {outcome.status}{f' ({values})' if values else ''}\n{_traceback(outcome)}".rstrip()
+
+
+def _traceback(outcome: Outcome) -> str:
+    """Without our own frames. If no others are left, the first line would only repeat the status."""
+    text = BARE_HEADING.sub("", OUR_FRAME.sub("", outcome.traceback))
+    first, _, rest = text.partition("\n")
+    return rest if ": " in first and outcome.status.endswith(first.partition(": ")[2]) else text

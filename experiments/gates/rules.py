@@ -102,10 +102,10 @@ def judge_rate(
     for design, excess in excesses.items():
         if max_excess is not None and excess.high > max_excess:
             text = f"the error is {shown(excess)} times the predicted one with {design}"
-            found[f"{text}, where max_excess = {max_excess:g}"] = design
-    if max_excess is not None and (highest := max(each.high for each in excesses.values())) > max_excess:
-        advice = f"if the estimator is sound but less efficient, pass a max_excess above {highest:.3f}"
-        found[advice] = table["excess"].idxmax()
+            text += f", where max_excess = {max_excess:g}"
+            if excess.high == max(each.high for each in excesses.values()):
+                text += f". If the method is sound but less efficient, raise that above {excess.high:.3f}"
+            found[text] = design
     return Rate(**vars(finding), level=level, designs=table), _problems(found, runs, runs["l1_predicted"])
 
 

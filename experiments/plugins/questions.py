@@ -50,7 +50,7 @@ class Interface:
         if kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}:
             return ""
         if missing := ["counts", "n_topics", "rng"][len(names) : n_given]:
-            return f"add {' and '.join(missing)} to its arguments, even if it makes no use of randomness"
+            return f"add {' and '.join(missing)} to its arguments, even if it does not use them all"
         return next((no_option(name, names[n_given:]) for name in options if name not in names), "")
 
 

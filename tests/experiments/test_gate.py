@@ -63,6 +63,8 @@ def test_each_limit_of_the_rate_names_the_design_that_breaks_it(runs):
         assert word in problem.text
         assert "K = 3, N = 20, zipf words, equal lengths" in problem.text
         assert problem.fit["doc_length"] == 20
+    advised = float(found["max_excess"][0].text.rpartition("raise that above ")[2])
+    assert rate_problems(raised, max_excess=advised + 0.001) == []
 
 
 @pytest.mark.parametrize(

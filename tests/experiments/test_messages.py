@@ -33,7 +33,7 @@ SMALL = "replicates = 2\nmodel = { n_words = 30, n_docs = [50, 100] }\n"
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = {"mine.py": MINE, "score.R": MINE_R, "sources.R": "source('scor.R')", "note.toml.txt": ""}
-    for name, text in files.items():
+    for name, text in (files | {"opt.toml": ""}).items():
         Path(name).write_text(text)
 
 
@@ -132,7 +132,7 @@ def test_r_names_a_missing_file_only_if_that_is_the_error():
     Path("table.csv").touch()
     output = call("run s.toml --smoke", SMALL + "estimators = ['score.R:fit', 'score.R:other']")[1]
     assert "tabel.csv; did you mean 'table.csv'" in output
-    assert ("RError: no luck\n" in output, "  File " in output, "R traceback" in output) == (
+    assert (output.count("RError: no luck\n") == 1, "  File " in output, "R traceback" in output) == (
         True,
         False,
         True,
