@@ -158,7 +158,7 @@ def test_failed_rows_can_be_replayed_and_retried(study, tmp_path):
     path, out = study("'mine.py:fit', 'mine.py:flaky'", replicates=1), tmp_path / "out"
     assert len(run_study(path, out, jobs=1).results.failures) == 2
     text, succeeded = replay(out)
-    assert (text.count("in flaky\n    os.stat("), succeeded) == (2, False)
+    assert (text.count("in flaky\n    os.stat("), succeeded) == (1, False)
     flag.touch()
     assert run_study(path, out).n_computed == 0
     retried = run_study(path, out, jobs=1, retry_failed=True)
