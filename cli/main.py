@@ -396,7 +396,8 @@ def stress(estimator: str, **options: Any) -> None:
         search = stress(
             estimator, **{name: value for name, value in options.items() if value not in (None, ())}
         )
-        replay = shlex.quote(str(options["out"] / "worst.toml"))
+        # Every search's study has the same name, so each needs an output folder of its own.
+        replay = shlex.join([str(options["out"] / "worst.toml"), "--out", str(options["out"] / "replay")])
         meaning = "" if search.passed else "\nIf its claim does not hold, the weakness was reproduced."
         finish(f"{search}\nTo replay it: topicrates run {replay}{meaning}", search.passed)
 
