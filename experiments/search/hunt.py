@@ -105,7 +105,7 @@ def stress(
         confirmed = bench.measure(suspects(screened) or [each.design for each in screened], CONFIRMING)
         weaknesses, worst = _conclude(bench, space, confirmed, limit)
     search = Search(own["label"], labels, limit, weaknesses, worst, explored, confirmed)
-    publish(Path(out), owner, FILES, None, partial(write_search, search, settings, Path(out)))
+    publish(Path(out), owner, FILES, None, partial(write_search, search, settings))
     return search
 
 

@@ -1,7 +1,6 @@
 """What a search found, as sentences, tables and a study that replays it."""
 
 import inspect
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -114,8 +113,8 @@ class Search:
         return f"{self.estimator} has {ratio} times the error of {measured.rival}"
 
 
-def write_search(search: Search, settings: dict[str, Any], out: Path, folder: Path) -> None:
-    """Write FILES into `folder`, on their way to `out`. `settings` are the keys of the search's study."""
+def write_search(search: Search, settings: dict[str, Any], folder: Path) -> None:
+    """Write FILES. `settings` are the keys of the search's study."""
     for name, table in search.tables().items():
         write_csv(table, folder / f"{name}.csv")
     rivals = list(dict.fromkeys(each.rival for each in search.designs if each.rival)) or search.baselines
@@ -133,8 +132,8 @@ def write_search(search: Search, settings: dict[str, Any], out: Path, folder: Pa
         "seed": settings["seed"],
         "replicates": len(FINAL),
         "time_limit": settings["time_limit"],
-        "estimators": [{**each, "name": _portable(each["name"], out)} for each in entries],
-        "model": {name: _portable(value, out) for name, value in settings["model"].items()},
+        "estimators": [{**each, "name": _portable(each["name"])} for each in entries],
+        "model": {name: _portable(value) for name, value in settings["model"].items()},
         "grid": [
             {CELL_NAME: search.name_of(m)}
             | {name: [v] if isinstance(v, list | tuple) else v for name, v in m.design.items()}
@@ -145,24 +144,17 @@ def write_search(search: Search, settings: dict[str, Any], out: Path, folder: Pa
     (folder / "worst.toml").write_text(tomli_w.dumps(_plain(study)), encoding="utf-8")
 
 
-def _portable(entry: Any, out: Path) -> Any:
-    """A reference for a study in `out`. A notebook's function has no file, so it gets a placeholder."""
+def _portable(entry: Any) -> Any:
+    """A reference that holds in any folder. A notebook's function has no file, so it gets a placeholder."""
     if not is_reference(entry):
         return entry
     if isinstance(entry, str):
         place, _, name = entry.rpartition(":")
-        return f"{_path_from(out, place)}:{name}" if is_file(place) else entry
+        return f"{Path(place).resolve()}:{name}" if is_file(place) else entry
     module, name = inspect.getmodule(entry), reference_name(entry)
     if module is None or module.__name__ == "__main__" or getattr(module, name, None) is not entry:
         return f"SAVE-IT-IN-A-FILE.py:{name}"
-    return f"{module.__name__ if module.__package__ else _path_from(out, str(module.__file__))}:{name}"
-
-
-def _path_from(out: Path, place: str) -> str:
-    """Relative if both are in the current folder, since they will then be moved and shared together."""
-    out, file = out.resolve(), Path(place).resolve()
-    is_one_project = all(each.is_relative_to(Path.cwd()) for each in (out, file))
-    return Path(os.path.relpath(file, out) if is_one_project else file).as_posix()
+    return f"{module.__name__ if module.__package__ else module.__file__}:{name}"
 
 
 def _plain(value: Any) -> Any:

@@ -255,4 +255,4 @@ def test_gates_plans_and_searches_take_it(tmp_path, monkeypatch):
     ranges = {"n_words": [20, 40], "n_docs": [100, 200]}
     stress("guess.R:fit", "mine.R:fit", out="worst", trials=4, ranges=ranges, jobs=1)
     worst = tomllib.loads((tmp_path / "worst/worst.toml").read_text())
-    assert worst["estimators"][0]["name"] == "../guess.R:fit"
+    assert worst["estimators"][0]["name"] == f"{tmp_path / 'guess.R'}:fit"

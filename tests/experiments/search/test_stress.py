@@ -83,9 +83,8 @@ def test_the_command_exits_by_whether_it_found_a_failure(tmp_path, tmp_path_fact
         in found.output
     )
     assert "This was measured at n_words = 50, doc_length = 100" in found.output
-    assert str(tmp_path) not in (tmp_path / "out-own/worst.toml").read_text("utf-8")
-    shutil.copytree(tmp_path, moved := tmp_path_factory.mktemp("moved") / "project")
-    assert load_study(moved / "out-own/worst.toml").methods[0].plugin.home == str(moved / "own.py")
+    moved = shutil.copy(tmp_path / "out-own/worst.toml", tmp_path_factory.mktemp("moved"))
+    assert load_study(moved).methods[0].plugin.home == str(tmp_path / "own.py")
     assert call("topic-score(vertex_hunter=spa)").exit_code == 0
 
 
