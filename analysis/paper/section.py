@@ -29,7 +29,6 @@ from topicrates.analysis.report import Report
 from topicrates.analysis.results import RECORDED, count_faults
 
 MOST_LISTED = 6  # of more numbers, a sentence gives the range
-FEW_FLOATS = 6  # more would push the references in among them
 LONGEST_REASON, LONGEST_CAPTION = 200, 1200  # characters; a longer caption would not fit under a tall figure
 
 
@@ -105,10 +104,7 @@ def paper_files(report: Report, design: Design) -> dict[str, bytes]:
         typeset=Title,
     )
     texts = {f"table-{name}.tex": latex for name, latex in tables.items()}
-    n_floats = "".join([section, *tables.values()]).count(r"\simulationfloat")
-    texts |= {
-        name: render(name, has_many_floats=n_floats > FEW_FLOATS) for name in ("main.tex", "packages.tex")
-    }
+    texts |= {name: render(name) for name in ("main.tex", "packages.tex")}
     texts |= {"section.tex": section, "references.bib": _references(section)}
     pictures = {
         f"figure-{safe_name(name)}.pdf": (report.folder / f"{name}.pdf").read_bytes() for name in captions

@@ -14,6 +14,7 @@ from topicrates.experiments.errors import InputError
 # The first pattern that matches the line at fault gives the hint.
 TOML_HINTS = {
     r"[“”‘’]": "Use straight quotes in place of curly ones.",
+    r"\xa0": "Replace the non-breaking space with an ordinary one.",
     r'"[^"]*\\': "Put text with a backslash in single quotes, as in '$\\gamma$'.",
     r"\{[^}]*$": "A table in braces must fit on one line. Give a long one a heading, such as [model].",
 }
