@@ -198,7 +198,7 @@ def _across_designs(finding: Finding, slopes: Callable[[int], list[Stretch]]) ->
         return replace(finding, verdict=decide(bend.slope, margin), note=note, replicates_needed=None)
     for step in (s for s in slopes(2) if _is_bend(s, margin)):
         note = (
-            f"the slope is {_shown(step.slope, claim)} {step.place}, but two values are too few to judge that"
+            f"the slope is {_shown(step.slope, claim)} {step.place}, but pairs of values cannot decide that"
         )
         return replace(finding, note=finding.note or note)
     return finding

@@ -36,7 +36,7 @@ def test_levels_that_differ_by_design_are_no_bend_and_do_not_tilt_the_slope():
     [
         ("sqrt(1/(Nn))", [50, 200, 800], {"slope": 0.5}, "confirmed", ""),
         ("sqrt(1/n)", [50, 200, 800], {"slope": 0.5}, "refuted", "as doc_length alone varies"),
-        ("sqrt(1/n)", [50, 800], {"slope": 0.5}, "confirmed", "two values are too few"),
+        ("sqrt(1/n)", [50, 800], {"slope": 0.5}, "confirmed", "pairs of values cannot"),
         ("sqrt(1/n)", [50, 200, 800], {"slope": 0.5, "against": "1/n"}, "confirmed", ""),
         (
             "sqrt(1/n)",
