@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -52,9 +53,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         PROGRESS,
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return _with(options, command)
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -104,6 +103,10 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
             help="Skip N fields, such as an id and a label, at the start of each line of text.",
         ),
     ]
-    for option in reversed(options):
+    return _with(options, command)
+
+
+def _with(options: list[Any], command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(options):  # so that the help lists them in order
         command = option(command)
     return command
