@@ -1,6 +1,5 @@
 """A claim's verdict, by equivalence test. docs/verdicts.md gives the rules and their calibration."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -11,7 +10,7 @@ import pandas as pd
 from topicrates.analysis.bends import LOWER_HALF, UPPER_HALF, Stretch, slope_over, slopes_across, stretches
 from topicrates.analysis.claims import HOLDING, Claim
 from topicrates.analysis.decisions import INCONCLUSIVE, Margin, decide, growth_needed, worst_point
-from topicrates.analysis.designs import Designs, find_designs, other_sweeps
+from topicrates.analysis.designs import Designs, Sweep, find_designs, other_sweeps
 from topicrates.analysis.failures import largest_share
 from topicrates.analysis.phrases import rounded
 from topicrates.analysis.points import Points, gather_points
@@ -131,8 +130,7 @@ def _measure(claim: Claim, points: Points, settings: list[str]) -> Finding:
     finding = _along_the_curve(
         replace(finding, regression=regression, fitted_designs=designs), points, designs
     )
-    sweeps = other_sweeps(claim, points.columns, settings, designs)
-    return _across_designs(finding, partial(slopes_across, points.estimates, sweeps))
+    return _across_designs(finding, points, other_sweeps(claim, points.columns, settings, designs))
 
 
 def _decided(claim: Claim, points: Points, readings: list[Interval]) -> Finding:
@@ -167,8 +165,7 @@ def _along_the_curve(finding: Finding, points: Points, designs: Designs) -> Find
     bends = [s for s in stretches(points.estimates, designs, claim.against) if _is_bend(s, margin.two_sided)]
     bends.sort(key=lambda stretch: -abs(stretch.slope.estimate - claim.target))
     for bend in (s for s in bends if margin.excludes(s.slope) and (s.reaches_top or not claim.is_bound)):
-        note = f"the slope is {_shown(bend.slope, claim)} {bend.place}"
-        return replace(finding, verdict=decide(bend.slope, margin), note=note, replicates_needed=None)
+        return _decided_by(bend, finding)
     wide = margin.widened(HALF_MARGINS)
     for name, part in {"upper": UPPER_HALF, "lower": LOWER_HALF}.items():
         half = slope_over(points.estimates, designs, part)
@@ -182,26 +179,30 @@ def _along_the_curve(finding: Finding, points: Points, designs: Designs) -> Find
         elif finding.verdict == "tight" and not wide.two_sided.admits(half):
             finding = replace(finding, verdict="holds")
     if finding.verdict == "tight" and bends:
-        return replace(
-            finding, verdict="holds", note=f"the slope is {_shown(bends[0].slope, claim)} {bends[0].place}"
-        )
+        return replace(finding, verdict="holds", note=_described(bends[0], claim))
     return finding
 
 
-def _across_designs(finding: Finding, slopes: Callable[[int], list[Stretch]]) -> Finding:
+def _across_designs(finding: Finding, points: Points, sweeps: list[Sweep]) -> Finding:
     """A rate must also hold along the other settings of its formula, wherever the grid sweeps them."""
     claim, margin = finding.claim, margin_of(finding.claim)
     if finding.verdict in ("refuted", "violated"):
         return finding
-    for bend in (s for s in slopes(SWEEP) if _is_bend(s, margin)):
-        note = f"the slope is {_shown(bend.slope, claim)} {bend.place}"
-        return replace(finding, verdict=decide(bend.slope, margin), note=note, replicates_needed=None)
-    for step in (s for s in slopes(2) if _is_bend(s, margin)):
-        note = (
-            f"the slope is {_shown(step.slope, claim)} {step.place}, but pairs of values cannot decide that"
-        )
+    for bend in (s for s in slopes_across(points.estimates, sweeps, SWEEP) if _is_bend(s, margin)):
+        return _decided_by(bend, finding)
+    for step in (s for s in slopes_across(points.estimates, sweeps, 2) if _is_bend(s, margin)):
+        note = f"{_described(step, claim)}, but pairs of values cannot decide that"
         return replace(finding, note=finding.note or note)
     return finding
+
+
+def _decided_by(bend: Stretch, finding: Finding) -> Finding:
+    verdict = decide(bend.slope, margin_of(finding.claim))
+    return replace(finding, verdict=verdict, note=_described(bend, finding.claim), replicates_needed=None)
+
+
+def _described(stretch: Stretch, claim: Claim) -> str:
+    return f"the slope is {_shown(stretch.slope, claim)} {stretch.place}"
 
 
 def _is_bend(stretch: Stretch, margin: Margin) -> bool:

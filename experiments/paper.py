@@ -11,10 +11,9 @@ from topicrates.experiments.metrics.registry import METRICS
 from topicrates.experiments.provenance.inputs import ABSENT, R_PACKAGE
 from topicrates.experiments.run import reporting
 from topicrates.experiments.spec.grid import is_read
-from topicrates.experiments.storage.current import stored_rows
 from topicrates.experiments.storage.folder import Owner, not_ours, publish
 from topicrates.experiments.storage.recipes import DEFINITION, SEED, Plan
-from topicrates.experiments.storage.store import Row, existing_store
+from topicrates.experiments.storage.store import Row
 from topicrates.simulate.ke_wang import ZIPF_EXPONENT
 from topicrates.simulate.model import Model
 
@@ -27,8 +26,8 @@ def write_paper(folder: str | Path) -> list[str]:
 
     A file that someone else wrote or edited there is left as it is. Returns the names of those files.
     """
-    with reporting(Path(folder)) as (plan, report):
-        design = _design(plan, list(stored_rows(plan, existing_store(Path(folder))[0]).values()))
+    with reporting(Path(folder)) as (plan, stored, report):
+        design = _design(plan, list(stored.values()))
         files, out, owner = paper_files(report, design), Path(folder, PAPER), Owner(plan.name)
         kept = not_ours(out, owner, list(files))
 

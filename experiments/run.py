@@ -116,19 +116,20 @@ def adopt(plan: Plan, store: Store) -> tuple[Plan, dict[RowKey, Row]]:
 
 def report_folder(folder: str | Path) -> Report:
     """Write the tables and figures of what `folder` has stored, computing nothing. A run may be under way."""
-    with reporting(Path(folder)) as (_, report):
+    with reporting(Path(folder)) as (_, _, report):
         return report
 
 
 @contextmanager
-def reporting(folder: Path) -> Iterator[tuple[Plan, Report]]:
-    """The folder's latest plan and its published report. No other report is written during the block."""
+def reporting(folder: Path) -> Iterator[tuple[Plan, dict[RowKey, Row], Report]]:
+    """The folder's latest plan, its rows and their report. No other report is written during the block."""
     store, _ = existing_store(folder)
     # Read under the lock, so that a report on fewer rows never replaces one on more.
     with locked(folder / REPORT_LOCK, WAIT_SECONDS):
         plan = store.plan()
         assert plan is not None
-        yield plan, publish_report(plan, store, stored_rows(plan, store))
+        stored = stored_rows(plan, store)
+        yield plan, stored, publish_report(plan, store, stored)
 
 
 def report_collection(folder: str | Path) -> list[Report]:

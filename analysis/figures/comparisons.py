@@ -25,6 +25,7 @@ from topicrates.analysis.figures.settings import DEFAULT_STYLE, Style
 from topicrates.analysis.figures.sheet import Sheet, panels
 from topicrates.analysis.figures.ticks import tidy_axis
 from topicrates.analysis.formula import evaluate, names_in
+from topicrates.analysis.phrases import listed
 from topicrates.analysis.ranking import LOWEST, is_yes_or_no, on_common_cells
 from topicrates.analysis.results import OK, Results, count_faults, failed_draws_text, is_undrawn
 from topicrates.analysis.samples import column
@@ -49,7 +50,10 @@ class Field:
 def panel_kinds(comparison: Comparison, results: Results) -> list[str]:
     """How each panel is drawn. A crowd's errors and times take a row for each estimator."""
     all_runs = [panel_runs(comparison, panel, results) for panel in comparison.panels]
-    is_crowded = len(_failures(all_runs)) > MOST_IN_COLOUR
+    return _kinds(comparison, results, len(_failures(all_runs)) > MOST_IN_COLOUR)
+
+
+def _kinds(comparison: Comparison, results: Results, is_crowded: bool) -> list[str]:
     kinds: dict[str | None, str] = {None: ROWS if is_crowded else TIMES, BY_ESTIMATOR: BY_ESTIMATOR}
     kinds |= {} if BY_DESIGN in results.settings else {BY_DESIGN: BY_DESIGN}
     return [kinds.get(panel.against, CURVES) for panel in comparison.panels]
@@ -58,7 +62,7 @@ def panel_kinds(comparison: Comparison, results: Results) -> list[str]:
 def draw_comparison(comparison: Comparison, results: Results, style: Style = DEFAULT_STYLE) -> Figure:
     """A panel for each set of cells. Each estimator's failures stand beside its name."""
     all_runs = [panel_runs(comparison, panel, results) for panel in comparison.panels]
-    failed, kinds, names = _failures(all_runs), panel_kinds(comparison, results), Names(style.labels)
+    failed, names = _failures(all_runs), Names(style.labels)
     labels, looks = list(failed.index), estimator_looks(list(results.runs["estimator"].unique()))
     field = Field(
         greyed(
@@ -69,7 +73,7 @@ def draw_comparison(comparison: Comparison, results: Results, style: Style = DEF
             for label in labels
         },
     )
-    shown = pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
+    kinds = _kinds(comparison, results, field.is_crowded)
     ranks = pd.concat(
         r.groupby(["cell", "estimator"])["value"].mean().groupby("cell").rank(pct=True) for r in all_runs
     )
@@ -96,13 +100,17 @@ def draw_comparison(comparison: Comparison, results: Results, style: Style = DEF
                 )
                 if set(kinds) == {ROWS} and index % sheet.columns:
                     axes.tick_params(labelleft=False)
-        _fill_legend(sheet, kinds, field, shown)
+        _fill_legend(sheet, kinds, field, _each_once(all_runs))
     return sheet.figure
+
+
+def _each_once(all_runs: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
 
 
 def _failures(all_runs: list[pd.DataFrame]) -> pd.Series:
     """The failed fits of each estimator that the figure shows."""
-    shown = pd.concat(all_runs).drop_duplicates(["cell", "replicate", "estimator"])
+    shown = _each_once(all_runs)
     failed = ((shown["status"] != OK) & ~is_undrawn(shown)).groupby(shown["estimator"], sort=False).sum()
     drawn = pd.concat(all_runs).groupby("estimator")[["value", "was_given_k"]].max()
     return failed.drop(drawn.index[drawn["was_given_k"] & drawn["value"].isna()])
@@ -200,9 +208,8 @@ def _mixing(panel: Panel, shown: pd.DataFrame, n_cells: int, settings: list[str]
     mixed = [names.formula(name) for name in settings if counts[name] > 1 or (is_joined and name in moving)]
     if not mixed:
         return ""
-    listed = " and ".join(", ".join(part) for part in (mixed[:-1], mixed[-1:]) if part)
     start = "Curves mix cells that differ in" if is_joined else "Points average over"
-    return f"{start} {listed if len(mixed) <= MOST_NAMED else 'several settings'}"
+    return f"{start} {listed(mixed) if len(mixed) <= MOST_NAMED else 'several settings'}"
 
 
 def _draw_ratios(
